@@ -1,0 +1,49 @@
+"""The command line. Each command imports its machinery when it runs, to keep start-up short."""
+
+import os
+import sys
+import warnings
+from typing import NoReturn
+
+import typer
+
+from leafsight.cli.train import train
+from leafsight.errors import LeafsightError, UsageError
+from leafsight.text import printable
+
+_TRAIN_EXTRA = frozenset(
+    "accelerate filelock matplotlib onnx onnxscript safetensors sklearn timm torch torchvision".split()
+)
+
+app = typer.Typer(
+    help="Name the disease on a crop leaf from a photo.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (train,):
+    app.command()(command)
+app.command("x")(train)
+
+
+def main() -> None:
+    # Pillow warns of odd metadata without naming the file; real faults are reported by name.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    try:
+        app(prog_name="leafsight")
+    except LeafsightError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+            raise
+        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+        _fail(f'This needs the train extra. Run: {python} -m pip install "leafsight[train]"', 1)
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}.", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,37 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DATA_HELP = "A folder of class folders, a folder of train/val/test such folders, or a CSV list."
+MAX_SEED = 2**32 - 1
+
+
+class TableOrJson(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA_HELP)]
+ModelName = Annotated[
+    str, typer.Option("--model", help="A bundled model's name, a model file or a run folder.")
+]
+Format = Annotated[TableOrJson, typer.Option("--format")]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Also write one self-contained page.")
+]
+Epochs = Annotated[int | None, typer.Option(min=1, help="In place of the recipe's epochs.")]
+Size = Annotated[
+    int | None,
+    typer.Option(min=64, max=1024, help="The input's side in pixels, in place of 224."),
+]
+Weights = Annotated[
+    str | None, typer.Option(help="Where to start: imagenet, none, or a weights file.")
+]
+Freeze = Annotated[
+    str | None,
+    typer.Option(metavar="LAYER", help="Keep this layer and all before it fixed, such as stage2."),
+]

@@ -1,0 +1,30 @@
+"""A labelled photo, and the names that people give to splits."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+Split: TypeAlias = Literal["train", "val", "test"]
+
+SPLIT_NAMES: dict[str, Split] = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+    "testing": "test",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    path: Path
+    label: str
+    split: Split | None = None
+    source: str = ""
+    group: str = ""
+
+
+def in_split(examples: list[Example], split: Split) -> list[Example]:
+    return [example for example in examples if example.split == split]

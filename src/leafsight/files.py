@@ -1,0 +1,48 @@
+"""Writing files so that nothing of the user's is lost."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from leafsight.errors import UsageError
+
+# Every page and picture carries this near its start.
+MAKER_MARK = "made by leafsight"
+
+
+@contextlib.contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole, or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    if isinstance(content, str):
+        content = content.encode(errors="surrogateescape")
+    with atomic_file(path) as file:
+        file.write(content)
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse an output path that holds anything but an earlier page or picture of ours."""
+    if not path.exists():
+        return
+    if path.is_file():
+        with path.open("rb") as file:
+            if MAKER_MARK.encode() in file.read(1024):
+                return
+    raise UsageError(f"{path} exists, and leafsight did not make it. Choose another name.")

@@ -1,0 +1,62 @@
+"""Any network, behind one interface: uint8 pixels in, logits out."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from leafsight.errors import UsageError
+
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+
+
+class Network(nn.Module):
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self,
+        body: nn.Module,
+        mean: Sequence[float] = IMAGENET_MEAN,
+        std: Sequence[float] = IMAGENET_STD,
+    ) -> None:
+        super().__init__()
+        self.body = body.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.register_buffer("mean", torch.tensor(mean) * 255)
+        self.register_buffer("std", torch.tensor(std) * 255)
+        self._frozen: list[nn.Module] = []
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """`pixels` is (batch, height, width, 3), which is channels-last as it stands."""
+        logits: Tensor = self.body(self.standardise(pixels))
+        return logits
+
+    def standardise(self, pixels: Tensor) -> Tensor:
+        return ((pixels.to(self.mean.dtype) - self.mean) / self.std).permute(0, 3, 1, 2)
+
+    def layer(self, name: str) -> nn.Module:
+        try:
+            return self.body.get_submodule(name)
+        except AttributeError:
+            known = ", ".join(child for child, _ in self.body.named_children())
+            raise UsageError(f"There is no layer {name!r}. The outermost are: {known}.") from None
+
+    def freeze_through(self, name: str) -> None:
+        """Fix the weights and batch statistics of the named layer and of all before it."""
+        last = list(self.layer(name).modules())[-1]
+        modules = list(self.body.modules())
+        self._frozen = modules[: modules.index(last) + 1]
+        for module in self._frozen:
+            for parameter in module.parameters(recurse=False):
+                parameter.requires_grad_(False)
+        if not any(parameter.requires_grad for parameter in self.parameters()):
+            raise UsageError(f"Freezing through {name!r} leaves nothing to train.")
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for module in self._frozen:
+            if isinstance(module, nn.BatchNorm2d):
+                module.training = False
+        return self

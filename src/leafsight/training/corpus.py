@@ -1,0 +1,94 @@
+"""A run's data: read, decoded, split and free of leaks."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafsight.datasets import read_examples
+from leafsight.datasets.examples import Example, Split, in_split
+from leafsight.datasets.fingerprints import fingerprints
+from leafsight.datasets.splits import complete_splits, without_leaks
+from leafsight.errors import DataError
+from leafsight.labels import is_other
+from leafsight.photos import Framing, Pixels
+from leafsight.progress import say
+from leafsight.text import counted
+from leafsight.training.cache import PhotoCache
+
+_FAULTS_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Corpus:
+    examples: list[Example]
+    labels: list[str]
+    fingerprints: dict[Path, bytes]
+    cache: PhotoCache
+
+    def part(self, split: Split) -> list[Example]:
+        return in_split(self.examples, split)
+
+    def pixels(self, examples: Sequence[Example]) -> Pixels:
+        return self.cache.read([example.path for example in examples])
+
+    def batches(self, examples: Sequence[Example], size: int = 16) -> Iterator[Pixels]:
+        for start in range(0, len(examples), size):
+            yield self.pixels(examples[start : start + size])
+
+    def targets(self, examples: Sequence[Example]) -> NDArray[np.int64]:
+        index = {label: position for position, label in enumerate(self.labels)}
+        return np.array([index[example.label] for example in examples], np.int64)
+
+    def digest(self) -> str:
+        """The same for the same photos, labels and splits, wherever they lie."""
+        facts = [(self.fingerprints[e.path], e.label, e.split) for e in self.examples]
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+def prepare_corpus(data: Path, framing: Framing, seed: int, cache_folder: Path) -> Corpus:
+    examples = read_examples(data)
+    _check_classes(data, examples)
+    digests = fingerprints(examples)
+    cache = PhotoCache(cache_folder, digests, framing)
+    _name_unreadable(cache.unreadable)
+    examples = [example for example in examples if example.path not in cache.unreadable]
+    examples.sort(key=lambda example: (digests[example.path], example.label))
+    examples = complete_splits(examples, digests, seed)
+    clean = without_leaks(examples, digests)
+    if leaked := len(examples) - len(clean):
+        say(
+            f"Left {counted(leaked, 'photo')} out of the scores, for being a copy of a photo in "
+            "an earlier split, or in its group."
+        )
+    _check_classes(data, in_split(clean, "train"))
+    labels = sorted({example.label for example in in_split(clean, "train")})
+    if untrained := sorted({example.label for example in clean} - set(labels)):
+        say(f"Left out the classes that have no training photo: {', '.join(untrained)}.")
+        clean = [example for example in clean if example.label in labels]
+    if not in_split(clean, "val"):
+        raise DataError(
+            f"{data} leaves no photo to validate on. A class needs at least 3 different photos, "
+            "not all in one group."
+        )
+    return Corpus(clean, labels, digests, cache)
+
+
+def _check_classes(data: Path, examples: list[Example]) -> None:
+    labels = sorted({e.label for e in examples if not is_other(e.label)})
+    if len(labels) < 2:
+        found = f"only {labels[0]!r}" if labels else "none"
+        raise DataError(
+            f"Training needs readable photos of two classes or more, and {data} has {found}. "
+            "A folder must directly hold the class folders, or the train and val folders."
+        )
+
+
+def _name_unreadable(faults: dict[Path, str]) -> None:
+    for path, reason in list(faults.items())[:_FAULTS_NAMED]:
+        say(f"Left out {path} as unreadable. {reason}")
+    if len(faults) > _FAULTS_NAMED:
+        say(f"Left out {counted(len(faults) - _FAULTS_NAMED, 'more unreadable photo')}.")

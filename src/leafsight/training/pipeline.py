@@ -1,0 +1,97 @@
+"""A whole run: from labelled photos to a scored model file."""
+
+import contextlib
+import time
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+
+from leafsight.datasets.csv_list import write_csv_list
+from leafsight.errors import DataError, TrainingError
+from leafsight.networks.baselines import NO_WEIGHTS
+from leafsight.networks.catalogue import build_network
+from leafsight.networks.network import Network
+from leafsight.progress import say
+from leafsight.training.budget import Clock
+from leafsight.training.corpus import Corpus, prepare_corpus
+from leafsight.training.curves import write_curves
+from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
+from leafsight.training.loop import Learner, run_epochs
+from leafsight.training.release import release_model
+from leafsight.training.run_folder import Checkpoint, RunFolder
+from leafsight.training.settings import Options, RunSettings, check_same_options, resolve_settings
+
+
+def train(
+    data: Path,
+    out: Path,
+    options: Options,
+    *,
+    resume: bool = False,
+    cache_folder: Path | None = None,
+    started: float | None = None,
+) -> RunFolder:
+    """Train into `out`. `started` is the `time.monotonic()` that --minutes counts from."""
+    started = started or time.monotonic()
+    run, accelerator = RunFolder(out), start_accelerator()
+    if stored := run.stored_settings(resume):
+        check_same_options(stored, options)
+    settings = stored or resolve_settings(data, options)
+    accelerator.wait_for_everyone()
+    with run.in_use() if accelerator.is_main_process else contextlib.nullcontext():
+        with accelerator.main_process_first():
+            framing, cache_folder = settings.recipe.framing, cache_folder or run.cache_folder
+            corpus = prepare_corpus(data, framing, settings.seed, cache_folder)
+        if stored and stored.data_digest != corpus.digest():
+            raise DataError(
+                f"The photos or labels in {data} are not those that this run was started on "
+                f"(see {run.split_file}). Restore them, or start a run in another folder."
+            )
+        if stored and run.model_file.exists():
+            say(f"{out} has already finished.")
+            return run
+        known = {"labels": corpus.labels, "data_digest": corpus.digest()}
+        _fit(run, settings.model_copy(update=known), corpus, accelerator, started)
+        if accelerator.is_main_process:
+            release_model(run, corpus)
+    return run
+
+
+def _fit(
+    run: RunFolder, settings: RunSettings, corpus: Corpus, accelerator: Accelerator, started: float
+) -> None:
+    checkpoint = run.read_checkpoint() or Checkpoint(corpus.labels)
+    if len(corpus.part("train")) < 2 * accelerator.num_processes:
+        raise TrainingError("Every process needs at least two training photos.")
+    with accelerator.main_process_first():
+        network = _starting_network(settings, resumed=bool(checkpoint.history))
+    if accelerator.is_main_process:
+        run.write_settings(settings)
+        write_csv_list(run.split_file, corpus.examples)
+    counts = ", ".join(f"{len(corpus.part(s)):,} {s}" for s in ("train", "val", "test"))
+    say(
+        f"{settings.network}, recipe {settings.recipe.name}, on {describe_hardware(accelerator)}: "
+        f"{len(corpus.labels)} classes; photos: {counts}."
+    )
+    if checkpoint.history:
+        say(f"Going on after epoch {len(checkpoint.history)}.")
+    keep_freed_memory()
+    clock = Clock(started, checkpoint.history[-1].seconds if checkpoint.history else 0.0)
+    learner = Learner.prepare(network, settings.recipe, accelerator)
+    for latest in run_epochs(learner, corpus, settings, checkpoint, clock):
+        if accelerator.is_main_process:
+            run.write_checkpoint(latest)
+            run.write_metrics(latest.history)
+            write_curves(run.curves_file, latest.history)
+    accelerator.free_memory()
+
+
+def _starting_network(settings: RunSettings, resumed: bool) -> Network:
+    torch.manual_seed(settings.seed)
+    weights = NO_WEIGHTS if resumed else settings.weights
+    size = settings.recipe.framing.size
+    network = build_network(settings.network, len(settings.labels), weights, size)
+    if settings.freeze:
+        network.freeze_through(settings.freeze)
+    return network

@@ -1,0 +1,105 @@
+"""Named ways to train."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from leafsight.errors import UsageError
+from leafsight.photos import Framing
+
+_SIZE_STEP = 16
+_GROWTH_SHARE = 0.8
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    optimizer: Literal["soap", "adam", "adamw", "sgd"]
+    learning_rate: float
+    schedule: Literal["constant", "cosine", "trapezoid"]
+    batch_size: int
+    epochs: int
+    augmentation: str
+    pretrained: bool
+    weight_decay: float = 0.0
+    label_smoothing: float = 0.0
+    framing: Framing = Framing()
+    first_size: int | None = None  # Early steps on smaller photos cost less.
+
+    def size_at(self, progress: float) -> int:
+        last = self.framing.size
+        if self.first_size is None or progress >= _GROWTH_SHARE:
+            return last
+        growth = (last - self.first_size) * progress / _GROWTH_SHARE
+        return min(self.first_size + int(growth // _SIZE_STEP) * _SIZE_STEP, last)
+
+    def work_done(self, progress: float) -> float:
+        """The share of the run's pixels that the first `progress` of its steps hold."""
+        areas = [self.size_at((percent + 0.5) / 100) ** 2 for percent in range(100)]
+        whole = min(int(progress * 100), 99)
+        return (sum(areas[:whole]) + (progress * 100 - whole) * areas[whole]) / sum(areas)
+
+    def at_size(self, size: int) -> "Recipe":
+        """The same recipe with every photo size scaled, for a network input of `size`."""
+        scale = size / self.framing.size
+        framing = Framing(size, round(self.framing.stretch * scale))
+        first_size = self.first_size and max(round(self.first_size * scale), min(size, 64))
+        return self.model_copy(update={"framing": framing, "first_size": first_size})
+
+
+_ALL = (
+    Recipe(
+        name="scratch",
+        optimizer="soap",
+        learning_rate=0.008,
+        schedule="trapezoid",
+        batch_size=32,
+        epochs=40,
+        augmentation="light",
+        pretrained=False,
+        weight_decay=0.03,
+        label_smoothing=0.05,
+        first_size=112,
+    ),
+    Recipe(
+        name="finetune",
+        optimizer="adamw",
+        learning_rate=0.0005,
+        schedule="trapezoid",
+        batch_size=16,
+        epochs=10,
+        augmentation="light",
+        pretrained=True,
+        weight_decay=0.02,
+        label_smoothing=0.05,
+    ),
+    Recipe(
+        name="model-lite-paper",
+        optimizer="adam",
+        learning_rate=0.001,
+        schedule="constant",
+        batch_size=32,
+        epochs=200,
+        augmentation="model-lite-paper",
+        pretrained=False,
+        framing=Framing(size=224, stretch=256),
+    ),
+    Recipe(
+        name="resnet-paper",
+        optimizer="sgd",
+        learning_rate=0.001,
+        schedule="cosine",
+        batch_size=16,
+        epochs=100,
+        augmentation="resnet-paper",
+        pretrained=True,
+    ),
+)
+RECIPES = {recipe.name: recipe for recipe in _ALL}
+
+
+def recipe_named(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise UsageError(f"There is no recipe {name!r}. Choose from: {', '.join(RECIPES)}.")
+    return RECIPES[name]

@@ -1,0 +1,1 @@
+def release_model(run, corpus): pass
