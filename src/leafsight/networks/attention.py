@@ -101,7 +101,8 @@ class CoordinateAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         height, width = x.shape[2:]
-        joined = torch.cat((x.sum(3) / width, x.sum(2) / height), dim=2)[..., None]
+        row_means, column_means = F.avg_pool2d(x, (1, width)), F.avg_pool2d(x, (height, 1))
+        joined = torch.cat((row_means, column_means.transpose(2, 3)), dim=2)
         rows, columns = self.squeeze(joined).split((height, width), dim=2)
         x = x * torch.sigmoid(self.row_gate(rows))
         return x * torch.sigmoid(self.column_gate(columns)).transpose(2, 3)

@@ -64,8 +64,10 @@ class MultiScaleFusion(nn.Module):
         second = self.projections[1](F.avg_pool2d(stages[1], 2, ceil_mode=True))
         fourth = F.interpolate(self.projections[3](stages[3]), size)
         fused = self.weighted((first, second, stages[2], fourth))
-        joined = torch.cat((fused, F.interpolate(stages[3], size)), dim=1)
-        return F.max_pool2d(self.merge(joined), 2, ceil_mode=True)
+        # The 1×1 convolution of the joined maps, as a sum of two, so that this holds for it too.
+        of_fused, of_last = self.merge.weight.split((fused.shape[1], stages[3].shape[1]), dim=1)
+        merged = F.conv2d(fused, of_fused) + F.interpolate(F.conv2d(stages[3], of_last), size)
+        return F.max_pool2d(merged, 2, ceil_mode=True)
 
 
 class FusedResNet(nn.Module):

@@ -36,5 +36,7 @@ def describe_hardware(accelerator: Accelerator) -> str:
         device = f"{platform.machine()} CPU ({kind}), {threads} thread{'s' * (threads > 1)}"
     else:
         device = accelerator.device.type
+    if accelerator.mixed_precision != "no":
+        device += f", {accelerator.mixed_precision}"
     processes = accelerator.num_processes
     return device if processes == 1 else f"{processes} × {device}"

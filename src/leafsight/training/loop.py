@@ -63,7 +63,7 @@ class Learner:
 
     def step(self, pixels: Tensor, targets: Tensor, progress: float) -> Tensor:
         for group in self.optimizer.param_groups:
-            group["lr"] = learning_rate_at(self.recipe, progress)
+            group["lr"] = group["rate"] * learning_rate_at(self.recipe, progress)
         logits: Tensor = self.wrapped(pixels.to(self.accelerator.device))
         loss = F.cross_entropy(
             logits, targets.to(logits.device), label_smoothing=self.recipe.label_smoothing
