@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -16,7 +17,7 @@ MAKER_MARK = "made by leafsight"
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole, or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name[:50]}.{threading.get_native_id()}.partial")
     try:
         with partial.open("wb") as file:
             yield file
@@ -37,12 +38,14 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         file.write(content)
 
 
+def made_here(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return MAKER_MARK.encode() in file.read(1024)
+
+
 def check_replaceable(path: Path) -> None:
     """Refuse an output path that holds anything but an earlier page or picture of ours."""
-    if not path.exists():
-        return
-    if path.is_file():
-        with path.open("rb") as file:
-            if MAKER_MARK.encode() in file.read(1024):
-                return
-    raise UsageError(f"{path} exists, and leafsight did not make it. Choose another name.")
+    if path.exists() and not made_here(path):
+        raise UsageError(f"{path} exists, and leafsight did not make it. Choose another name.")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 SEPARATOR = "___"
 
@@ -30,8 +31,22 @@ def is_healthy(label: str) -> bool:
     return bool({"healthy", "health"} & set(words)) and not {"not", "non"} & set(words)
 
 
+def loose_spelling(name: str) -> str:
+    """The same for names that differ only in case, or in spaces and underscores."""
+    return re.sub(r"[\s_]+", " ", clean_label(name).casefold())
+
+
 def plain_name(label: str) -> str:
     """`apple___powdery_mildew` as `apple: powdery mildew`. Any other label stays as it is."""
     if SEPARATOR not in label:
         return label
     return label.replace(SEPARATOR, ": ", 1).replace("_", " ")
+
+
+def crops_in(labels: Iterable[str]) -> list[str]:
+    return sorted({crop for label in labels if (crop := crop_of(label)) and not is_other(label)})
+
+
+def crops_without_healthy(labels: Sequence[str]) -> list[str]:
+    with_healthy = crops_in(filter(is_healthy, labels))
+    return [crop for crop in crops_in(labels) if crop not in with_healthy]

@@ -68,8 +68,11 @@ class Progress:
             self._on_screen = 0
 
 
-def track(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+def track(items: Iterable[Item], total: int, title: str, printed: bool = False) -> Iterator[Item]:
+    """`printed` tells that each item goes to standard output, which may be the same screen."""
     with Progress(title) as progress:
         for count, item in enumerate(items, 1):
+            if printed and sys.stdout.isatty():
+                progress.clear()
             yield item
             progress.update(count / total, f"{count:,} of {total:,}")

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
@@ -26,6 +28,26 @@ def csv_line(cells: Iterable[object]) -> str:
 def unguard_cell(cell: str) -> str:
     """Undo the apostrophe that `csv_line` adds."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
+    padded = (cell + " " * (w - cell_len(cell)) for cell, w in zip(cells, widths, strict=True))
+    return "  ".join(padded).rstrip()
+
+
+def text_table(rows: Iterable[Sequence[str]]) -> str:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(aligned(row, widths) for row in cells)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return "-" if share is None else f"{share:.{digits}%}"
+
+
+def certainty(probability: float) -> str:
+    """Rounded so that no answer is shown as beyond doubt."""
+    return f"{min(probability, 0.99):.0%}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,5 +1,6 @@
 """The command line. Each command imports its machinery when it runs, to keep start-up short."""
 
+import io
 import os
 import sys
 import warnings
@@ -7,12 +8,20 @@ from typing import NoReturn
 
 import typer
 
+from leafsight.cli.augment import augment
+from leafsight.cli.diagnose import diagnose
+from leafsight.cli.evaluate import evaluate
+from leafsight.cli.explain import explain
+from leafsight.cli.models import models
+from leafsight.cli.networks import networks
+from leafsight.cli.reproduce import reproduce
 from leafsight.cli.train import train
 from leafsight.errors import LeafsightError, UsageError
 from leafsight.text import printable
 
 _TRAIN_EXTRA = frozenset(
-    "accelerate filelock matplotlib onnx onnxscript safetensors sklearn timm torch torchvision".split()
+    "accelerate filelock matplotlib onnx onnxscript safetensors scipy sklearn timm torch "
+    "torchvision".split()
 )
 
 app = typer.Typer(
@@ -22,14 +31,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train,):
+for command in (diagnose, models, train, evaluate, networks, reproduce, explain, augment):
     app.command()(command)
-app.command("x")(train)
 
 
 def main() -> None:
     # Pillow warns of odd metadata without naming the file; real faults are reported by name.
     warnings.filterwarnings("ignore", module=r"PIL\.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Whatever the system's code page, and with file names that are not Unicode.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         app(prog_name="leafsight")
     except LeafsightError as error:

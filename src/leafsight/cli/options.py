@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 DATA_HELP = "A folder of class folders, a folder of train/val/test such folders, or a CSV list."
+RECIPE_HELP = "scratch, finetune, model-lite-paper or resnet-paper."
 MAX_SEED = 2**32 - 1
 
 
@@ -19,10 +20,12 @@ Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA_HELP)]
 ModelName = Annotated[
     str, typer.Option("--model", help="A bundled model's name, a model file or a run folder.")
 ]
+Crop = Annotated[str | None, typer.Option(help="Narrow the answer to this crop, such as apple.")]
 Format = Annotated[TableOrJson, typer.Option("--format")]
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Also write one self-contained page.")
 ]
+FigureFile = Annotated[Path, typer.Option("--out", metavar="FILE.png")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="In place of the recipe's epochs.")]
 Size = Annotated[
     int | None,

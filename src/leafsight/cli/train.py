@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from leafsight.cli.options import MAX_SEED, Data, Epochs, Freeze, Size, Weights
+from leafsight.cli.options import MAX_SEED, RECIPE_HELP, Data, Epochs, Freeze, Size, Weights
 from leafsight.errors import UsageError
 from leafsight.progress import say
 
@@ -19,9 +19,7 @@ def train(
         str | None,
         typer.Option(help="From `leafsight networks`, or a timm name.", show_default="model-lite"),
     ] = None,
-    recipe: Annotated[
-        str | None, typer.Option(help="scratch, finetune, model-lite-paper or resnet-paper.")
-    ] = None,
+    recipe: Annotated[str | None, typer.Option(help=RECIPE_HELP)] = None,
     epochs: Epochs = None,
     minutes: Annotated[
         float | None, typer.Option(help="Fit the whole run to this wall time.")

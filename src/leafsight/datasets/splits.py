@@ -8,7 +8,6 @@ from pathlib import Path
 
 from leafsight.datasets.examples import Example, Split
 
-HELD_OUT_SHARES: dict[Split, float] = {"val": 0.15, "test": 0.15}
 _FEWEST_TO_SPLIT = 3
 
 
@@ -16,14 +15,15 @@ def complete_splits(
     examples: list[Example],
     fingerprints: Mapping[Path, bytes],
     seed: int,
-    shares: Mapping[Split, float] = HELD_OUT_SHARES,
+    share: float = 0.15,
 ) -> list[Example]:
     """Split unsplit data three ways; where only `val` is missing, take it from `train`."""
     given = {example.split for example in examples}
     if "val" in given:
         return examples
-    if given != {None}:
-        shares = {"val": shares["val"]}
+    shares: dict[Split, float] = {"val": share}
+    if given == {None}:
+        shares["test"] = share
     free = [example for example in examples if example.split in (None, "train")]
     units = _inseparable(free, fingerprints)
     random.Random(seed).shuffle(units)

@@ -1,0 +1,1 @@
+"""Model files and verdicts. Nothing here imports PyTorch."""

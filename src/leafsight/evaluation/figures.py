@@ -6,14 +6,20 @@ import warnings
 from matplotlib.figure import Figure
 
 from leafsight.files import MAKER_MARK
+from leafsight.labels import plain_name
+from leafsight.text import printable
+
+_LONGEST_LABEL = 38
 
 
 def new_figure(width: float, height: float) -> Figure:
     return Figure((width, height), dpi=110, layout="constrained")
 
 
-def literal(text: str) -> str:
-    """Keep Matplotlib from reading a user's label as mathematics."""
+def label_text(label: str) -> str:
+    """A user's label, short enough to lay out, and never read as mathematics."""
+    text = printable(plain_name(label))
+    text = text if len(text) <= _LONGEST_LABEL else f"{text[:18]}…{text[19 - _LONGEST_LABEL :]}"
     return text.replace("$", r"\$")
 
 

@@ -1,7 +1,7 @@
 """The papers' baselines and any other timm network, with or without pretrained weights."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,10 @@ import timm
 import torch
 import torchvision
 from safetensors.torch import load_file
+from torch import Tensor, nn
 
 from leafsight.errors import TrainingError
-from leafsight.networks.network import Network
+from leafsight.networks.network import Body, Network
 
 FROM_TIMM = {
     "mobilenet-v2": "mobilenetv2_100",
@@ -22,17 +23,40 @@ FROM_TIMM = {
     "vgg16": "vgg16",
     "mnasnet-1.0": "mnasnet_100",
 }
-# name: (torchvision's name, its last layer)
+# name: (torchvision's name, its last layer, the layers of its head)
 FROM_TORCHVISION = {
-    "shufflenet-v2-0.5": ("shufflenet_v2_x0_5", "fc"),
-    "shufflenet-v2-1.0": ("shufflenet_v2_x1_0", "fc"),
-    "squeezenet-1.0": ("squeezenet1_0", "classifier.1"),
-    "squeezenet-1.1": ("squeezenet1_1", "classifier.1"),
-    "alexnet": ("alexnet", "classifier.6"),
-    "googlenet": ("googlenet", "fc"),
+    "shufflenet-v2-0.5": ("shufflenet_v2_x0_5", "fc", ("pool", "flatten", "fc")),
+    "shufflenet-v2-1.0": ("shufflenet_v2_x1_0", "fc", ("pool", "flatten", "fc")),
+    "squeezenet-1.0": ("squeezenet1_0", "classifier.1", ("classifier", "flatten")),
+    "squeezenet-1.1": ("squeezenet1_1", "classifier.1", ("classifier", "flatten")),
+    "alexnet": ("alexnet", "classifier.6", ("avgpool", "flatten", "classifier")),
+    "googlenet": ("googlenet", "fc", ("avgpool", "flatten", "dropout", "fc")),
 }
 NO_WEIGHTS = "none"
 IMAGENET_WEIGHTS = "imagenet"
+
+
+class Chain(Body):
+    """A torchvision network's layers in order, split where its head begins."""
+
+    def __init__(self, network: nn.Module, head: Sequence[str]) -> None:
+        super().__init__()
+        layers = dict(network.named_children())
+        self._features, self._head = [name for name in layers if name not in head], head
+        layers |= {"pool": nn.AdaptiveAvgPool2d(1), "flatten": nn.Flatten()}
+        for name in (*self._features, *head):
+            self.add_module(name, layers[name])
+
+    def forward_features(self, x: Tensor) -> Tensor:
+        return self._through(self._features, x)
+
+    def forward_head(self, x: Tensor) -> Tensor:
+        return self._through(self._head, x)
+
+    def _through(self, names: Sequence[str], x: Tensor) -> Tensor:
+        for name in names:
+            x = self.get_submodule(name)(x)
+        return x
 
 
 def timm_network(name: str, classes: int, weights: str, size: int) -> Network:
@@ -46,17 +70,19 @@ def timm_network(name: str, classes: int, weights: str, size: int) -> Network:
     return Network(body, body.pretrained_cfg["mean"], body.pretrained_cfg["std"])
 
 
-def torchvision_network(name: str, head: str, classes: int, weights: str) -> Network:
-    # GoogLeNet's published weights expect their input rescaled, and it has two extra heads.
-    googlenet = {"aux_logits": False, "init_weights": True, "transform_input": True}
-    options = googlenet if name == "googlenet" else {}
-    body = torchvision.models.get_model(name, num_classes=classes, **options)
+def torchvision_network(name: str, classes: int, weights: str) -> Network:
+    model, last, head = FROM_TORCHVISION[name]
+    options = {"aux_logits": False, "init_weights": True} if name == "googlenet" else {}
+    network = torchvision.models.get_model(model, num_classes=classes, **options)
     if weights != NO_WEIGHTS:
         with _loading(name, weights):
-            state = _torchvision_state(name, weights)
-            kept = {k: v for k, v in state.items() if not k.startswith((f"{head}.", "aux"))}
-            body.load_state_dict(kept | body.get_submodule(head).state_dict(prefix=f"{head}."))
-    return Network(body)
+            state = _torchvision_state(model, weights)
+            kept = {k: v for k, v in state.items() if not k.startswith((f"{last}.", "aux"))}
+            fresh = network.get_submodule(last).state_dict(prefix=f"{last}.")
+            network.load_state_dict(kept | fresh)
+    if name == "googlenet":  # Its published weights take pixels from -1 to 1.
+        return Network(Chain(network, head), (0.5,) * 3, (0.5,) * 3)
+    return Network(Chain(network, head))
 
 
 def _torchvision_state(name: str, weights: str) -> Any:

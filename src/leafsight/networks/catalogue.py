@@ -45,7 +45,7 @@ def build_network(name: str, classes: int, weights: str = NO_WEIGHTS, size: int 
         resnet = baselines.timm_network("resnet50.a1_in1k", classes, weights, size).body
         return Network(fused_resnet.FusedResNet(cast(ResNet, resnet), *fused_resnet.FAMILY[name]))
     if name in baselines.FROM_TORCHVISION:
-        return baselines.torchvision_network(*baselines.FROM_TORCHVISION[name], classes, weights)
+        return baselines.torchvision_network(name, classes, weights)
     return baselines.timm_network(baselines.FROM_TIMM.get(name, name), classes, weights, size)
 
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafsight.networks.attention import CoordinateAttention, channel_means
+from leafsight.networks.network import Body
 
 STAGE_WIDTHS = (256, 512, 1024, 2048)
 # name: (coordinate attention, fusion)
@@ -70,7 +71,7 @@ class MultiScaleFusion(nn.Module):
         return F.max_pool2d(merged, 2, ceil_mode=True)
 
 
-class FusedResNet(nn.Module):
+class FusedResNet(Body):
     """Takes over a ResNet-50, and starts out computing exactly what that does."""
 
     def __init__(self, resnet: ResNet, attention: bool, fusion: bool) -> None:
@@ -85,13 +86,17 @@ class FusedResNet(nn.Module):
             for block in [module for module in self.modules() if isinstance(module, Bottleneck)]:
                 _add_attention(block)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward_features(self, x: Tensor) -> Tensor:
         x = self.stem(x)
         stages = []
         for stage in (self.stage1, self.stage2, self.stage3, self.stage4):
             x = stage(x)
             stages.append(x)
-        x = self.classifier(channel_means(self.fusion(stages) if self.fusion else x))
+        x = self.fusion(stages) if self.fusion else x
+        return x
+
+    def forward_head(self, x: Tensor) -> Tensor:
+        x = self.classifier(channel_means(x))
         return x
 
 

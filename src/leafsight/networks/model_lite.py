@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from leafsight.errors import UsageError
 from leafsight.networks.attention import ATTENTION_UNITS, BLIND_TO_POSITION, channel_means
+from leafsight.networks.network import Body
 from leafsight.networks.subgrids import convolve_subgrids, stack_subgrids
 
 WIDTHS_FROM_32 = (32, 64, 128, 256)
@@ -126,7 +127,7 @@ class Stage(nn.Module):
         return x
 
 
-class LiteResNet(nn.Module):
+class LiteResNet(Body):
     def __init__(self, classes: int, switches: Switches = MODEL_LITE) -> None:
         super().__init__()
         first, second, third, fourth = switches.widths
@@ -144,12 +145,15 @@ class LiteResNet(nn.Module):
         self.classifier = nn.Linear(fourth, classes)
         self.use_subgrids = switches.er and switches.attention in {None, *BLIND_TO_POSITION}
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward_features(self, x: Tensor) -> Tensor:
         x = self.stage2(self.stage1(self.stem(x)))
         # Only the backward pass gains, and hooks for heat maps need positions in their places.
         stacked = self.use_subgrids and self.training and x.shape[2] % 2 == x.shape[3] % 2 == 0
         if stacked:
             x = stack_subgrids(x)
         x = self.stage4(self.stage3(x, stacked), stacked)
+        return x
+
+    def forward_head(self, x: Tensor) -> Tensor:
         x = self.classifier(channel_means(x))
         return x

@@ -1,5 +1,7 @@
 """Any network, behind one interface: uint8 pixels in, logits out."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Self
 
@@ -12,13 +14,27 @@ IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
+class Body(nn.Module, ABC):
+    """A classifier in two halves, under the names that timm's networks use."""
+
+    @abstractmethod
+    def forward_features(self, x: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def forward_head(self, x: Tensor) -> Tensor: ...
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.forward_head(self.forward_features(x))
+
+
 class Network(nn.Module):
+    body: Body
     mean: Tensor
     std: Tensor
 
     def __init__(
         self,
-        body: nn.Module,
+        body: Body,
         mean: Sequence[float] = IMAGENET_MEAN,
         std: Sequence[float] = IMAGENET_STD,
     ) -> None:
@@ -32,6 +48,23 @@ class Network(nn.Module):
         """`pixels` is (batch, height, width, 3), which is channels-last as it stands."""
         logits: Tensor = self.body(self.standardise(pixels))
         return logits
+
+    def features(self, pixels: Tensor) -> Tensor:
+        return self.body.forward_features(self.standardise(pixels))
+
+    def head(self, features: Tensor) -> Tensor:
+        return self.body.forward_head(features)
+
+    def as_map(self, activations: Tensor) -> Tensor:
+        """Any layer's output as (batch, channels, height, width). Transformers hold tokens."""
+        if activations.ndim == 3:
+            patches = activations[:, getattr(self.body, "num_prefix_tokens", 0) :]
+            side = math.isqrt(patches.shape[1])
+            return patches[:, -side * side :].transpose(1, 2).unflatten(2, (side, side))
+        if activations.ndim != 4:
+            raise UsageError("That layer has no positions to map. Choose an earlier one.")
+        channels_last = getattr(self.body, "output_fmt", None) == "NHWC"
+        return activations.permute(0, 3, 1, 2) if channels_last else activations
 
     def standardise(self, pixels: Tensor) -> Tensor:
         return ((pixels.to(self.mean.dtype) - self.mean) / self.std).permute(0, 3, 1, 2)

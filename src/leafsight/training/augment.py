@@ -59,7 +59,9 @@ def gaussian_blur(image: Image.Image, rng: Generator) -> Image.Image:
 def sharpness(image: Image.Image, rng: Generator) -> Image.Image:
     """Softer or crisper, as another camera or codec would have left it."""
     side = -rng.uniform(-0.15, 0.3)
-    return image.filter(ImageFilter.Kernel((3, 3), (0, side, 0, side, 1 - 4 * side, side, 0, side, 0)))
+    return image.filter(
+        ImageFilter.Kernel((3, 3), (0, side, 0, side, 1 - 4 * side, side, 0, side, 0))
+    )
 
 
 def rain(image: Image.Image, rng: Generator) -> Image.Image:

@@ -5,8 +5,8 @@ import time
 from accelerate.utils import broadcast_object_list
 
 # Calibration, export and scoring come after the last step.
-_EXPORT_SECONDS = 15.0
-_INFERENCE_COST = 0.4  # Of a training step on the same photo.
+EXPORT_SECONDS = 15.0
+INFERENCE_COST = 0.4  # Of a training step on the same photo.
 _LEAST_TRAINING_SHARE = 0.1
 
 
@@ -43,10 +43,14 @@ class TimeBudget:
 
     def spend(self, photos: int) -> None:
         now = self._clock.seconds()
-        self._seconds_per_photo += 0.1 * ((now - self._last_step) / photos - self._seconds_per_photo)
+        self._seconds_per_photo += 0.1 * (
+            (now - self._last_step) / photos - self._seconds_per_photo
+        )
         self._last_step = now
-        closing = _EXPORT_SECONDS + self._closing_photos * self._seconds_per_photo * _INFERENCE_COST
-        span = max(self._seconds - closing - self._first_step, _LEAST_TRAINING_SHARE * self._seconds)
+        closing = EXPORT_SECONDS + self._closing_photos * self._seconds_per_photo * INFERENCE_COST
+        span = max(
+            self._seconds - closing - self._first_step, _LEAST_TRAINING_SHARE * self._seconds
+        )
         progress = [min(max(self.progress, (now - self._first_step) / span), 1.0)]
         # Every process must stop at the same step.
         self.progress = broadcast_object_list(progress)[0]

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from leafsight.errors import PhotoError, TrainingError
 from leafsight.files import atomic_file, write_atomically
@@ -28,9 +29,10 @@ class PhotoCache:
         name = hashlib.sha256(b"".join(row_of) + repr(framing).encode()).hexdigest()[:32]
         self._file = folder / f"{name}.rgb"
         faults_file = folder / f"{name}.json"
-        if not faults_file.exists():
-            faults = self._decode([distinct[key] for key in row_of], framing)
-            write_atomically(faults_file, json.dumps(faults))
+        with FileLock(folder / f"{name}.lock"):  # The rows of a table share one cache.
+            if not faults_file.exists():
+                faults = self._decode([distinct[key] for key in row_of], framing)
+                write_atomically(faults_file, json.dumps(faults))
         faults = json.loads(faults_file.read_bytes())
         self.unreadable: dict[Path, str] = {
             path: faults[str(row)] for path, row in self._rows.items() if str(row) in faults

@@ -14,10 +14,11 @@ from leafsight.datasets.fingerprints import fingerprints
 from leafsight.datasets.splits import complete_splits, without_leaks
 from leafsight.errors import DataError
 from leafsight.labels import is_other
-from leafsight.photos import Framing, Pixels
+from leafsight.photos import Pixels
 from leafsight.progress import say
 from leafsight.text import counted
 from leafsight.training.cache import PhotoCache
+from leafsight.training.recipes import Recipe
 
 _FAULTS_NAMED = 20
 
@@ -49,15 +50,15 @@ class Corpus:
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def prepare_corpus(data: Path, framing: Framing, seed: int, cache_folder: Path) -> Corpus:
+def prepare_corpus(data: Path, recipe: Recipe, seed: int, cache_folder: Path) -> Corpus:
     examples = read_examples(data)
     _check_classes(data, examples)
     digests = fingerprints(examples)
-    cache = PhotoCache(cache_folder, digests, framing)
+    cache = PhotoCache(cache_folder, digests, recipe.framing)
     _name_unreadable(cache.unreadable)
     examples = [example for example in examples if example.path not in cache.unreadable]
     examples.sort(key=lambda example: (digests[example.path], example.label))
-    examples = complete_splits(examples, digests, seed)
+    examples = complete_splits(examples, digests, seed, recipe.held_out)
     clean = without_leaks(examples, digests)
     if leaked := len(examples) - len(clean):
         say(

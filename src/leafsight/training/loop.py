@@ -24,6 +24,7 @@ from leafsight.training.batches import augmented_batch, shuffled_batches, steps_
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
 from leafsight.training.corpus import Corpus
 from leafsight.training.hardware import describe_hardware
+from leafsight.training.novelty import NOVELTY_PHOTOS
 from leafsight.training.optimizers import build_optimizer, learning_rate_at
 from leafsight.training.recipes import Recipe
 from leafsight.training.run_folder import Checkpoint, EpochMetrics
@@ -131,12 +132,19 @@ def _budget(
 ) -> StepBudget | TimeBudget:
     if settings.minutes is None:
         return StepBudget(settings.recipe.epochs * steps, epochs_done * steps)
-    closing_photos = 3 * len(corpus.part("val")) + len(corpus.part("test"))
+    closing_photos = 2 * len(corpus.part("val")) + len(corpus.part("test"))
+    closing_photos += min(len(corpus.part("train")), NOVELTY_PHOTOS)
     return TimeBudget(settings.minutes, clock, epochs_done > 0, closing_photos)
 
 
 def _measure(
-    learner: Learner, corpus: Corpus, tally: Tally, epoch: int, size: int, started: float, clock: Clock
+    learner: Learner,
+    corpus: Corpus,
+    tally: Tally,
+    epoch: int,
+    size: int,
+    started: float,
+    clock: Clock,
 ) -> EpochMetrics:
     seconds, accelerator = time.monotonic() - started, learner.accelerator
     own_share = corpus.part("val")[accelerator.process_index :: accelerator.num_processes]
@@ -158,14 +166,16 @@ def _measure(
 
 
 def _restore(learner: Learner, checkpoint: Checkpoint) -> None:
-    if checkpoint.history:
+    if checkpoint.history and not checkpoint.finished:
         learner.network.load_state_dict(checkpoint.weights)
         learner.optimizer.load_state_dict(checkpoint.optimizer)
         if learner.accelerator.scaler and checkpoint.scaler:
             learner.accelerator.scaler.load_state_dict(checkpoint.scaler)
 
 
-def _record(learner: Learner, checkpoint: Checkpoint, metrics: EpochMetrics, finished: bool) -> None:
+def _record(
+    learner: Learner, checkpoint: Checkpoint, metrics: EpochMetrics, finished: bool
+) -> None:
     state, scaler = learner.network.state_dict(), learner.accelerator.scaler
     checkpoint.weights = {name: value.to("cpu", copy=True) for name, value in state.items()}
     checkpoint.optimizer = {} if finished else learner.optimizer.state_dict()

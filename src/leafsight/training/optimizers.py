@@ -24,7 +24,11 @@ def build_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer
     groups = [
         {"params": matrices, "weight_decay": recipe.weight_decay, "rate": 1.0},
         {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0, "rate": 1.0},
-        {"params": [p for p in trained if id(p) in merging], "weight_decay": 0, "rate": _MERGE_RATE},
+        {
+            "params": [p for p in trained if id(p) in merging],
+            "weight_decay": 0,
+            "rate": _MERGE_RATE,
+        },
     ]
     match recipe.optimizer:
         case "soap":

@@ -41,8 +41,8 @@ def train(
     accelerator.wait_for_everyone()
     with run.in_use() if accelerator.is_main_process else contextlib.nullcontext():
         with accelerator.main_process_first():
-            framing, cache_folder = settings.recipe.framing, cache_folder or run.cache_folder
-            corpus = prepare_corpus(data, framing, settings.seed, cache_folder)
+            cache_folder = cache_folder or run.cache_folder
+            corpus = prepare_corpus(data, settings.recipe, settings.seed, cache_folder)
         if stored and stored.data_digest != corpus.digest():
             raise DataError(
                 f"The photos or labels in {data} are not those that this run was started on "
@@ -65,7 +65,7 @@ def _fit(
     if len(corpus.part("train")) < 2 * accelerator.num_processes:
         raise TrainingError("Every process needs at least two training photos.")
     with accelerator.main_process_first():
-        network = _starting_network(settings, resumed=bool(checkpoint.history))
+        network = starting_network(settings, resumed=bool(checkpoint.history))
     if accelerator.is_main_process:
         run.write_settings(settings)
         write_csv_list(run.split_file, corpus.examples)
@@ -78,16 +78,23 @@ def _fit(
         say(f"Going on after epoch {len(checkpoint.history)}.")
     keep_freed_memory()
     clock = Clock(started, checkpoint.history[-1].seconds if checkpoint.history else 0.0)
+    was_finished = checkpoint.finished
     learner = Learner.prepare(network, settings.recipe, accelerator)
     for latest in run_epochs(learner, corpus, settings, checkpoint, clock):
         if accelerator.is_main_process:
             run.write_checkpoint(latest)
-            run.write_metrics(latest.history)
-            write_curves(run.curves_file, latest.history)
+            _write_history(run, latest)
+    if accelerator.is_main_process and was_finished:  # A kill may have come between those two.
+        _write_history(run, checkpoint)
     accelerator.free_memory()
 
 
-def _starting_network(settings: RunSettings, resumed: bool) -> Network:
+def _write_history(run: RunFolder, checkpoint: Checkpoint) -> None:
+    run.write_metrics(checkpoint.history)
+    write_curves(run.curves_file, checkpoint.history)
+
+
+def starting_network(settings: RunSettings, resumed: bool) -> Network:
     torch.manual_seed(settings.seed)
     weights = NO_WEIGHTS if resumed else settings.weights
     size = settings.recipe.framing.size

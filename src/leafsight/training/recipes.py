@@ -25,6 +25,7 @@ class Recipe(BaseModel):
     weight_decay: float = 0.0
     label_smoothing: float = 0.0
     framing: Framing = Framing()
+    held_out: float = 0.15  # Of unsplit data: the share for validation, and again for the test.
     first_size: int | None = None  # Early steps on smaller photos cost less.
 
     def size_at(self, progress: float) -> int:
@@ -84,6 +85,7 @@ _ALL = (
         augmentation="model-lite-paper",
         pretrained=False,
         framing=Framing(size=224, stretch=256),
+        held_out=0.1,
     ),
     Recipe(
         name="resnet-paper",
@@ -94,6 +96,7 @@ _ALL = (
         epochs=100,
         augmentation="resnet-paper",
         pretrained=True,
+        held_out=0.2,
     ),
 )
 RECIPES = {recipe.name: recipe for recipe in _ALL}

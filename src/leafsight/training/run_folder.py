@@ -1,6 +1,7 @@
 """The files of one run."""
 
 import contextlib
+import csv
 import json
 import shutil
 from collections.abc import Iterator
@@ -62,6 +63,8 @@ class RunFolder:
         self.curves_file = path / "curves.png"
         self.checkpoint_file = path / "checkpoint.pt"
         self.scores_file = path / "scores.json"
+        self.predictions_file = path / "predictions.csv"
+        self.confusion_file = path / "confusion.png"
         self.report_file = path / "report.html"
         self.model_file = path / "model.onnx"
         self.cache_folder = path / ".decoded"
@@ -117,6 +120,11 @@ class RunFolder:
         rows = (csv_line(round(value, 6) for value in vars(row).values()) for row in history)
         header = csv_line(column.name for column in fields(EpochMetrics))
         write_atomically(self.metrics_file, header + "".join(rows))
+
+    def read_metrics(self) -> list[EpochMetrics]:
+        with self.metrics_file.open(encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file))
+        return [EpochMetrics(**{name: json.loads(row[name]) for name in row}) for row in rows]
 
     def best_network(self) -> Network:
         settings, checkpoint = self.read_settings(), self.read_checkpoint()

@@ -1,0 +1,66 @@
+"""Verdicts on standard output, each as soon as it is known."""
+
+import json
+import shutil
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum
+
+from rich.cells import cell_len
+
+from leafsight.diagnosis.results import Diagnosis
+from leafsight.labels import plain_name
+from leafsight.text import aligned, certainty, csv_line, printable
+
+_PLANT = "all photos together"
+_HEADER = ("photo", "status", "likeliest", "confidence")
+_WIDEST_PATH = 70
+
+
+class OutputFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+
+class VerdictPrinter:
+    def __init__(
+        self, form: OutputFormat, paths: Sequence[str], labels: Sequence[str], heatmaps: bool
+    ) -> None:
+        self._form = form
+        self._columns = ["path", "status", "label", "confidence", "reason"]
+        self._columns += ["heatmap"] * heatmaps
+        if form is OutputFormat.TABLE:
+            path_width = min(max(map(cell_len, (*paths, _PLANT))), _WIDEST_PATH)
+            label_width = max(map(cell_len, (*map(plain_name, labels), _HEADER[2])))
+            self._widths = (path_width, len("unreadable"), label_width, 0)
+            print(aligned(_HEADER, self._widths))
+        elif form is OutputFormat.CSV:
+            print(csv_line(self._columns), end="")
+
+    def print_photo(self, result: Diagnosis) -> None:
+        if self._form is OutputFormat.JSON:
+            print(json.dumps(result.as_dict()), flush=True)
+        elif self._form is OutputFormat.CSV:
+            print(csv_line(getattr(result, name) for name in self._columns), end="", flush=True)
+        else:
+            print(self._table_lines(result), flush=True)
+
+    def print_plant(self, plant: Diagnosis) -> None:
+        if self._form is OutputFormat.JSON:
+            self.print_photo(plant)
+        else:
+            for result in (*plant.photos, replace(plant, path=_PLANT)):
+                self.print_photo(result)
+
+    def _table_lines(self, result: Diagnosis) -> str:
+        confidence = "" if result.confidence is None else certainty(result.confidence)
+        cells = (str(result.path), result.status, plain_name(result.label or ""), confidence)
+        lines = [aligned([printable(cell) for cell in cells], self._widths)]
+        if result.reason:
+            width = max(shutil.get_terminal_size((1000, 0)).columns - 5, 20)
+            lines += [f"    {line}" for line in textwrap.wrap(printable(result.reason), width)]
+        if result.heatmap:
+            lines.append(f"    Heat map: {printable(result.heatmap)}")
+        return "\n".join(lines)

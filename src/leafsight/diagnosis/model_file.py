@@ -1,0 +1,124 @@
+"""The model file: an ONNX graph, and what leafsight keeps in its metadata."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from leafsight.errors import ModelError
+from leafsight.photos import Framing
+
+FORMAT_VERSION = 1
+VERSION_KEY = "leafsight.format_version"
+INFO_KEY = "leafsight.info"
+CHECKSUM_KEY = "leafsight.sha256"
+BLANK_CHECKSUM = "-" * 64
+FINGERPRINT_BYTES = 5
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Thresholds(Record):
+    """An answer is sure only inside all of these."""
+
+    confidence: float
+    healthy_confidence: float
+    novelty: float
+    brightness: float
+    sharpness: float
+
+
+class Score(Record):
+    photos: int
+    accuracy: float
+    share_answered: float
+    right_among_answered: float | None
+
+
+class Origin(Record):
+    data: str
+    network: str
+    parameters: int
+    recipe: str
+    epochs: int
+    seed: int
+    hardware: str
+
+
+class ModelInfo(Record):
+    labels: list[str] = Field(min_length=2)
+    framing: Framing
+    thresholds: Thresholds
+    origin: Origin
+    scores: dict[str, Score] = {}  # By split.
+    credits: list[str] = []
+    seen: dict[str, str] = {}  # By split: the photos that shaped the model, as packed fingerprints.
+
+    def seen_in(self, split: str) -> set[bytes]:
+        packed = base64.b64decode(self.seen.get(split, ""))
+        step = FINGERPRINT_BYTES
+        return {packed[start : start + step] for start in range(0, len(packed), step)}
+
+
+def pack_fingerprints(fingerprints: Iterable[bytes]) -> str:
+    short = sorted({fingerprint[:FINGERPRINT_BYTES] for fingerprint in fingerprints})
+    return base64.b64encode(b"".join(short)).decode()
+
+
+def metadata_for(info: ModelInfo) -> dict[str, str]:
+    return {
+        VERSION_KEY: str(FORMAT_VERSION),
+        INFO_KEY: info.model_dump_json(),
+        CHECKSUM_KEY: BLANK_CHECKSUM,
+    }
+
+
+def with_checksum(content: bytes) -> bytes:
+    """Fill in the blank checksum, which is the file's last metadata entry."""
+    before, _, after = content.rpartition(BLANK_CHECKSUM.encode())
+    return before + hashlib.sha256(content).hexdigest().encode() + after
+
+
+def open_model_file(content: bytes, name: str) -> tuple[Any, ModelInfo]:
+    """An ONNX Runtime session on the file, and its metadata."""
+    try:
+        session = _start_session(content)
+        metadata = session.get_modelmeta().custom_metadata_map
+    except ImportError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        if VERSION_KEY.encode() in content:
+            raise ModelError(f"{name} is damaged, or from a newer leafsight.") from error
+        raise ModelError(f"{name} is damaged, or not a model file.") from error
+    if VERSION_KEY not in metadata:
+        raise ModelError(f"{name} is an ONNX file, but not a leafsight model.")
+    if metadata[VERSION_KEY] != str(FORMAT_VERSION):
+        raise ModelError(
+            f"{name} has format version {metadata[VERSION_KEY]}, and this leafsight reads version "
+            f"{FORMAT_VERSION}. Upgrade to a newer leafsight."
+        )
+    checksum = metadata.get(CHECKSUM_KEY, BLANK_CHECKSUM).encode()
+    blanked = content.replace(checksum, BLANK_CHECKSUM.encode())
+    if hashlib.sha256(blanked).hexdigest().encode() != checksum:
+        raise ModelError(f"{name} is damaged, or was changed after export: its checksum is wrong.")
+    try:
+        return session, ModelInfo.model_validate_json(metadata.get(INFO_KEY, ""))
+    except ValidationError as error:
+        raise ModelError(f"{name} is damaged: its metadata is not valid.") from error
+
+
+def _start_session(content: bytes) -> Any:
+    # ONNX Runtime reports usage to its makers unless told not to, before and after its import.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Threads take a batch each, decoding included.
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])

@@ -1,0 +1,54 @@
+"""The pictures that go with a result: its heat map file, and its card in a report."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PIL import Image
+
+from leafsight.diagnosis.heatmaps import heatmap_name, jpeg_bytes, overlay
+from leafsight.diagnosis.results import Diagnosis
+from leafsight.errors import PhotoError
+from leafsight.files import check_replaceable, write_atomically
+from leafsight.photos import Framing, PhotoSource, read_photo
+
+_HEATMAP_SIDE = 800
+_THUMBNAIL_SIDE = 320
+
+
+@dataclass(frozen=True)
+class Card:
+    result: Diagnosis
+    photo: bytes | None = None  # As JPEG, and so is the overlay.
+    overlay: bytes | None = None
+
+
+def illustrate(
+    source: PhotoSource,
+    result: Diagnosis,
+    framing: Framing,
+    heatmap_folder: Path | None = None,
+    thumbnails: bool = True,
+) -> Card:
+    if result.status == "unreadable":
+        return Card(result)
+    try:
+        photo = read_photo(source, _HEATMAP_SIDE if heatmap_folder else _THUMBNAIL_SIDE)
+    except PhotoError as error:  # It was moved or changed a moment ago.
+        return Card(Diagnosis("unreadable", reason=str(error), path=result.path))
+    glowing = None if result.heat is None else overlay(photo, result.heat, framing)
+    if heatmap_folder and glowing:
+        file = heatmap_folder / heatmap_name(str(result.path))
+        check_replaceable(file)
+        write_atomically(file, jpeg_bytes(glowing))
+        result = replace(result, heatmap=str(file))
+    else:
+        result = replace(result, focus=None)
+    result = replace(result, heat=None)
+    if not thumbnails:
+        return Card(result)
+    return Card(result, _thumbnail(photo), _thumbnail(glowing) if glowing else None)
+
+
+def _thumbnail(picture: Image.Image) -> bytes:
+    picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+    return jpeg_bytes(picture)

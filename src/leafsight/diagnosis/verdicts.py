@@ -1,0 +1,116 @@
+"""From a model's reading of a photo to an answer, or to the reason why there is none."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from leafsight.diagnosis.model_file import Thresholds
+from leafsight.diagnosis.results import Candidate, Diagnosis, Doubt, Reading
+from leafsight.errors import UsageError
+from leafsight.labels import (
+    condition_of,
+    crop_of,
+    crops_in,
+    crops_without_healthy,
+    is_healthy,
+    is_other,
+    loose_spelling,
+    plain_name,
+)
+
+TOP_COUNT = 3
+# Naming a crop makes the others this much less likely. At zero, any leaf would be confident.
+_OTHER_CROPS_WEIGHT = 0.1
+_NOT_A_LEAF = re.compile("not a leaf|no leaf|background")
+
+
+class Judge:
+    """One model's rules, for one crop or for all."""
+
+    def __init__(self, labels: Sequence[str], thresholds: Thresholds, crop: str | None) -> None:
+        self._labels, self._thresholds = labels, thresholds
+        self._crop = None if crop is None else _known_crop(crop, labels)
+        self._other = np.array([is_other(label) for label in labels])
+        self._allowed = ~self._other & [self._crop in (None, crop_of(label)) for label in labels]
+        self._without_healthy = crops_without_healthy(labels)
+
+    def verdict(self, reading: Reading) -> Diagnosis:
+        probabilities = reading.probabilities.astype(float)
+        if self._crop:
+            probabilities *= np.where(self._allowed, 1, _OTHER_CROPS_WEIGHT)
+            probabilities /= probabilities.sum()
+        ranked = [i for i in np.argsort(-probabilities, kind="stable") if self._allowed[i]]
+        top = tuple(
+            Candidate(self._labels[i], round(float(probabilities[i]), 6))
+            for i in ranked[:TOP_COUNT]
+        )
+        doubt, reason = (
+            self._doubt_of_photo(reading)
+            or self._doubt_of_subject(reading)
+            or self._doubt_of_condition(top)
+            or (None, None)
+        )
+        status = "unsure" if doubt else "ok"
+        return Diagnosis(status, top[0].label, top[0].probability, top, reason, doubt)  # type: ignore[arg-type,unused-ignore]
+
+    def _doubt_of_photo(self, reading: Reading) -> tuple[Doubt, str] | None:
+        if reading.brightness < self._thresholds.brightness:
+            return "dark", "The photo is too dark. Take it again in daylight."
+        if reading.sharpness < self._thresholds.sharpness:
+            return "blurred", "The photo is blurred or blank. Focus on the leaf and hold still."
+        return None
+
+    def _doubt_of_subject(self, reading: Reading) -> tuple[Doubt, str] | None:
+        probabilities = reading.probabilities
+        if probabilities[self._other].sum() > probabilities[~self._other].max():
+            likeliest = self._labels[np.argmax(probabilities * self._other)]
+            if _NOT_A_LEAF.search(loose_spelling(likeliest)):
+                return "no_leaf", "No leaf was seen. Let one leaf fill most of the photo."
+            return "unknown_crop", "This looks like a plant that the model does not know."
+        if self._crop and probabilities[self._allowed].sum() < 0.5:
+            return "wrong_crop", f"This does not look like a leaf of {self._crop}. Check the crop."
+        if reading.novelty > self._thresholds.novelty:
+            return "unfamiliar", (
+                "This is unlike the photos that the model learned from: it may be another crop "
+                "or condition, or no leaf. Let one leaf fill most of the photo."
+            )
+        return None
+
+    def _doubt_of_condition(self, top: Sequence[Candidate]) -> tuple[Doubt, str] | None:
+        best, needed = top[0], self._thresholds.confidence
+        if (crop := crop_of(best.label)) in self._without_healthy:
+            return "no_healthy_class", (
+                f"The model has never seen healthy {crop}, so it cannot tell whether this leaf "
+                "is sick at all."
+            )
+        if is_healthy(best.label) and needed <= best.probability:
+            if best.probability >= self._thresholds.healthy_confidence:
+                return None
+            return "close_call", "It looks healthy, but not clearly enough to rule out a disease."
+        if best.probability >= needed:
+            return None
+        if len(top) == 1:
+            return "close_call", "The signs are too weak to tell. Photograph the leaf from closer."
+        part, whole = sorted((best.label, top[1].label), key=len)
+        if whole.startswith(f"{part}_and_") and best.probability + top[1].probability >= needed:
+            sure, rest = condition_of(part), whole.removeprefix(f"{part}_and_")
+            reason = f"{sure.capitalize()} is there. The only doubt is whether {rest} is there too."
+            return "close_call", reason.replace("_", " ")
+        return "close_call", (
+            f"Too close to call between {plain_name(best.label)} and {plain_name(top[1].label)}. "
+            "Photograph the clearest marks from closer."
+        )
+
+
+def _known_crop(asked: str, labels: Sequence[str]) -> str:
+    """`corn` also names PlantVillage's `Corn_(maize)`."""
+    crops, wanted = crops_in(labels), loose_spelling(asked)
+    matches = [crop for crop in crops if loose_spelling(crop) == wanted] or [
+        crop for crop in crops if wanted in re.findall(r"[^\W_]+", crop)
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    if not crops:
+        raise UsageError("This model's labels name no crops, so it takes no crop.")
+    raise UsageError(f"This model does not know the crop {asked!r}. It knows: {', '.join(crops)}.")

@@ -1,0 +1,177 @@
+"""How well a model did on labelled photos."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from pydantic import BaseModel
+from sklearn.metrics import confusion_matrix
+
+from leafsight.datasets.examples import Example
+from leafsight.diagnosis.results import Diagnosis
+from leafsight.labels import is_healthy
+
+Interval: TypeAlias = tuple[float, float]
+Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Outcome:
+    example: Example
+    result: Diagnosis
+
+    @property
+    def right(self) -> bool:
+        return self.result.label == self.example.label
+
+    @property
+    def answered(self) -> bool:
+        return self.result.status == "ok"
+
+
+class Summary(BaseModel):
+    """A share of no photos is None."""
+
+    photos: int
+    accuracy: float | None
+    accuracy_interval: Interval | None
+    share_answered: float | None
+    right_among_answered: float | None
+    sick_answered_healthy: float | None
+
+
+class ClassScores(BaseModel):
+    photos: int
+    precision: float
+    precision_interval: Interval | None
+    recall: float
+    recall_interval: Interval | None
+    f1: float
+
+
+class Confusion(BaseModel):
+    labels: list[str]
+    counts: list[list[int]]  # A row for each true label, a column for each predicted one.
+
+
+class UnknownLabel(BaseModel):
+    photos: int
+    share_answered: float | None
+    answered_healthy: float | None
+
+
+class Scores(Summary):
+    split: str
+    macro_precision: float | None
+    macro_recall: float | None
+    macro_f1: float | None
+    per_class: dict[str, ClassScores]
+    per_source: dict[str, Summary]
+    confusion: Confusion
+    unknown_labels: dict[str, UnknownLabel]
+    unreadable: list[str]
+    left_out_as_seen: int = 0
+
+
+def wilson_interval(hits: float, total: int) -> Interval | None:
+    """The 95% interval of a share, which stays honest near 0 and 1."""
+    if not total:
+        return None
+    centre = (hits + Z_95**2 / 2) / (total + Z_95**2)
+    radius = Z_95 * math.sqrt(hits * (total - hits) / total + Z_95**2 / 4) / (total + Z_95**2)
+    return min(max(centre - radius, 0), hits / total), max(min(centre + radius, 1), hits / total)
+
+
+def scorable(outcomes: Sequence[Outcome], labels: Sequence[str]) -> list[Outcome]:
+    """The readable photos of conditions that the model can name."""
+    known = set(labels)
+    return [o for o in outcomes if o.result.label is not None and o.example.label in known]
+
+
+def score(outcomes: Sequence[Outcome], labels: Sequence[str], split: str) -> Scores:
+    """Macro figures are means over the classes that have photos here."""
+    scored, known = scorable(outcomes, labels), set(labels)
+    unknown = [o for o in outcomes if o.result.label is not None and o.example.label not in known]
+    confusion = _confusion(scored)
+    per_class = _per_class(confusion)
+    by_source = _grouped(scored, lambda example: example.source)
+    return Scores(
+        **vars(summarise(scored)),
+        split=split,
+        macro_precision=_mean([scores.precision for scores in per_class.values()]),
+        macro_recall=_mean([scores.recall for scores in per_class.values()]),
+        macro_f1=_mean([scores.f1 for scores in per_class.values()]),
+        per_class=per_class,
+        per_source={source: summarise(part) for source, part in by_source.items() if source},
+        confusion=confusion,
+        unknown_labels={
+            label: UnknownLabel(
+                photos=len(part),
+                share_answered=_mean([outcome.answered for outcome in part]),
+                answered_healthy=_answered_healthy(part),
+            )
+            for label, part in _grouped(unknown, lambda example: example.label).items()
+        },
+        unreadable=[str(o.example.path) for o in outcomes if o.result.label is None],
+    )
+
+
+def summarise(outcomes: Sequence[Outcome]) -> Summary:
+    right = [outcome.right for outcome in outcomes]
+    return Summary(
+        photos=len(outcomes),
+        accuracy=_mean(right),
+        accuracy_interval=wilson_interval(sum(right), len(right)),
+        share_answered=_mean([outcome.answered for outcome in outcomes]),
+        right_among_answered=_mean([outcome.right for outcome in outcomes if outcome.answered]),
+        sick_answered_healthy=_answered_healthy(
+            [outcome for outcome in outcomes if not is_healthy(outcome.example.label)]
+        ),
+    )
+
+
+def _answered_healthy(outcomes: Sequence[Outcome]) -> float | None:
+    return _mean([o.answered and is_healthy(str(o.result.label)) for o in outcomes])
+
+
+def _confusion(outcomes: Sequence[Outcome]) -> Confusion:
+    true = [outcome.example.label for outcome in outcomes]
+    predicted = [str(outcome.result.label) for outcome in outcomes]
+    labels = sorted({*true, *predicted})
+    if len(labels) < 2:  # scikit-learn warns of one class, and refuses none.
+        return Confusion(labels=labels, counts=[[len(true)] for _ in labels])
+    counts = confusion_matrix(true, predicted, labels=labels)
+    return Confusion(labels=labels, counts=counts.tolist())
+
+
+def _per_class(confusion: Confusion) -> dict[str, ClassScores]:
+    counts, scores = np.array(confusion.counts), {}
+    for index, label in enumerate(confusion.labels):
+        hits = int(counts[index, index])
+        photos, named = int(counts[index].sum()), int(counts[:, index].sum())
+        if photos:
+            scores[label] = ClassScores(
+                photos=photos,
+                precision=hits / max(named, 1),
+                precision_interval=wilson_interval(hits, named),
+                recall=hits / photos,
+                recall_interval=wilson_interval(hits, photos),
+                f1=2 * hits / (photos + named),
+            )
+    return scores
+
+
+def _grouped(
+    outcomes: Sequence[Outcome], key: Callable[[Example], str]
+) -> dict[str, list[Outcome]]:
+    groups = defaultdict(list)
+    for outcome in outcomes:
+        groups[key(outcome.example)].append(outcome)
+    return dict(sorted(groups.items()))
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return sum(values) / len(values) if values else None

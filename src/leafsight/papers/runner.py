@@ -1,0 +1,100 @@
+"""Training a table's rows, all at one budget."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from leafsight.errors import DataError, UsageError
+from leafsight.papers.estimate import expected_seconds
+from leafsight.papers.tables import Table, table_named
+from leafsight.progress import say
+from leafsight.text import counted, duration
+from leafsight.training import pipeline
+from leafsight.training.corpus import prepare_corpus
+from leafsight.training.run_folder import RunFolder
+from leafsight.training.settings import Options, RunSettings, resolve_settings
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    data: Path
+    out: Path
+    budget: Options
+    seeds: tuple[int, ...] = (0,)
+    weights: tuple[str, ...] = ()  # "none" or "imagenet" for all rows, or "NETWORK=FILE".
+
+    @property
+    def table(self) -> Table:
+        return table_named(self.name)
+
+    def run(self, network: str, seed: int) -> RunFolder:
+        return RunFolder(self.out / "runs" / f"{network}-seed{seed}")
+
+    def options(self, network: str, seed: int) -> Options:
+        given = dict(w.split("=", 1) if "=" in w else ("", w) for w in self.weights)
+        if strangers := given.keys() - {"", *self.table.rows}:
+            raise UsageError(f"--weights names {min(strangers)!r}, which is no row of this table.")
+        weights = given.get(network, given.get(""))
+        return replace(self.budget, network=network, seed=seed, weights=weights)
+
+    def settings(self, network: str, seed: int) -> RunSettings:
+        return resolve_settings(self.data, self.options(network, seed))
+
+
+def run_experiment(experiment: Experiment, rows: Sequence[str], plan_only: bool = False) -> bool:
+    """Tell the expected time, then train what is missing of `rows`. False if it only planned."""
+    if strangers := [row for row in rows if row not in experiment.table.rows]:
+        known = ", ".join(experiment.table.rows)
+        raise UsageError(f"{strangers[0]!r} is no row of this table. Its rows are: {known}.")
+    _check_equal_budgets(experiment)
+    pending = [
+        (network, seed)
+        for seed in experiment.seeds
+        for network in rows
+        if not experiment.run(network, seed).model_file.exists()
+    ]
+    seconds = expected_seconds(
+        experiment.data, [(experiment.settings(*run), experiment.run(*run)) for run in pending]
+    )
+    say(f"{counted(len(pending), 'run')} to go: about {duration(seconds)} on this machine.")
+    if plan_only:
+        return False
+    cache = experiment.out / ".decoded"
+    _check_same_data(experiment, cache)
+    for number, run in enumerate(pending, 1):
+        say(f"Run {number} of {len(pending)}: {run[0]}, seed {run[1]}.")
+        folder, options = experiment.run(*run).path, experiment.options(*run)
+        pipeline.train(experiment.data, folder, options, resume=True, cache_folder=cache)
+    shutil.rmtree(cache, ignore_errors=True)
+    return True
+
+
+def _stored(experiment: Experiment, seed: int) -> dict[str, RunSettings]:
+    runs = {network: experiment.run(network, seed) for network in experiment.table.rows}
+    return {name: run.read_settings() for name, run in runs.items() if run.settings_file.exists()}
+
+
+def _check_equal_budgets(experiment: Experiment) -> None:
+    for seed in experiment.seeds:
+        for network, stored in _stored(experiment, seed).items():
+            asked = vars(experiment.settings(network, seed).as_options())
+            for option, was in vars(stored.as_options()).items():
+                if was != asked[option]:
+                    raise UsageError(
+                        f"{experiment.run(network, seed).path} has --{option} {was}, and this call "
+                        f"has {asked[option]}. A table's rows need one budget: give the same "
+                        "options, or another --out."
+                    )
+
+
+def _check_same_data(experiment: Experiment, cache: Path) -> None:
+    for seed in experiment.seeds:
+        if stored := list(_stored(experiment, seed).values()):
+            digest = prepare_corpus(experiment.data, stored[0].recipe, seed, cache).digest()
+            if any(settings.data_digest != digest for settings in stored):
+                raise DataError(
+                    f"The runs in {experiment.out} were made on other photos than those in "
+                    f"{experiment.data}. Choose another --out."
+                )
