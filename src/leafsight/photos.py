@@ -151,6 +151,6 @@ def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None for a profile that is broken or describes another mode: viewers ignore it too."""
     try:
         srgb = ImageCms.createProfile("sRGB")
-        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")  # type: ignore[arg-type]
+        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
     except ImageCms.PyCMSError:
         return None

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 Split: TypeAlias = Literal["train", "val", "test"]
 
+ORDER: tuple[Split, ...] = ("train", "val", "test")  # From most used to least.
 SPLIT_NAMES: dict[str, Split] = {
     "train": "train",
     "training": "train",

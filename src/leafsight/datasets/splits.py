@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from leafsight.datasets.examples import Example, Split
+from leafsight.datasets.examples import ORDER, Example, Split
 
 _FEWEST_TO_SPLIT = 3
 
@@ -33,10 +33,9 @@ def complete_splits(
 
 def without_leaks(examples: list[Example], fingerprints: Mapping[Path, bytes]) -> list[Example]:
     """Drop the held-out photos that share a group or their bytes with an earlier split."""
-    order = ("train", "val", "test")
     leaked = set()
     for unit in _inseparable(examples, fingerprints):
-        earliest = min((example.split for example in unit), key=order.index)
+        earliest = min((example.split for example in unit), key=ORDER.index)
         leaked |= {example.path for example in unit if example.split != earliest}
     return [example for example in examples if example.path not in leaked]
 

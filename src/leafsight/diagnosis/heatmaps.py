@@ -26,8 +26,7 @@ def scaled_heat(activation: Floats) -> Floats:
     """As in Grad-CAM: only evidence for the class, with the strongest at 1."""
     if activation.max() <= 0:  # No place speaks for it, so show those least against it.
         activation = activation - activation.min()
-    heat: Floats = np.maximum(activation, 0) / max(activation.max(), np.float32(1e-12))
-    return heat
+    return np.asarray(np.maximum(activation, 0) / max(float(activation.max()), 1e-12), np.float32)
 
 
 def hottest_point(heat: Floats, framing: Framing) -> tuple[float, float]:

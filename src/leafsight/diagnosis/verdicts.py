@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leafsight.diagnosis.model_file import Thresholds
-from leafsight.diagnosis.results import Candidate, Diagnosis, Doubt, Reading
+from leafsight.diagnosis.results import Candidate, Diagnosis, Doubt, Reading, Status
 from leafsight.errors import UsageError
 from leafsight.labels import (
     condition_of,
@@ -51,8 +51,8 @@ class Judge:
             or self._doubt_of_condition(top)
             or (None, None)
         )
-        status = "unsure" if doubt else "ok"
-        return Diagnosis(status, top[0].label, top[0].probability, top, reason, doubt)  # type: ignore[arg-type,unused-ignore]
+        status: Status = "unsure" if doubt else "ok"
+        return Diagnosis(status, top[0].label, top[0].probability, top, reason, doubt)
 
     def _doubt_of_photo(self, reading: Reading) -> tuple[Doubt, str] | None:
         if reading.brightness < self._thresholds.brightness:
@@ -64,7 +64,7 @@ class Judge:
     def _doubt_of_subject(self, reading: Reading) -> tuple[Doubt, str] | None:
         probabilities = reading.probabilities
         if probabilities[self._other].sum() > probabilities[~self._other].max():
-            likeliest = self._labels[np.argmax(probabilities * self._other)]
+            likeliest = self._labels[int(np.argmax(probabilities * self._other))]
             if _NOT_A_LEAF.search(loose_spelling(likeliest)):
                 return "no_leaf", "No leaf was seen. Let one leaf fill most of the photo."
             return "unknown_crop", "This looks like a plant that the model does not know."

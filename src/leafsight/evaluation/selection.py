@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from leafsight.datasets.examples import SPLIT_NAMES, Example, Split, in_split
+from leafsight.datasets.examples import ORDER, SPLIT_NAMES, Example, Split, in_split
 from leafsight.datasets.fingerprints import fingerprints
 from leafsight.diagnosis.model_file import FINGERPRINT_BYTES, ModelInfo
 from leafsight.errors import DataError, UsageError
@@ -29,10 +29,7 @@ def select(examples: list[Example], info: ModelInfo, asked: str | None) -> Selec
     split = _split_named(asked, {example.split for example in examples})
     candidates = examples if unsplit else in_split(examples, split)
     roles = _roles(candidates, examples, info)
-    if unsplit:
-        allowed = {split}
-    else:
-        allowed = {"test": {"test"}, "val": {"val", "test"}, "train": {*roles}}[split]
+    allowed = (split,) if unsplit else ORDER[ORDER.index(split) :]
     kept = [example for example, role in zip(candidates, roles, strict=True) if role in allowed]
     if not kept:
         cause = "was trained or tuned on every photo" if split == "test" else "knows no such photo"
@@ -65,8 +62,7 @@ def _roles(candidates: list[Example], examples: list[Example], info: ModelInfo) 
     related = list(dict.fromkeys(candidates + [e for e in examples if e.group in groups]))
     digests = fingerprints(related)
     role_of: dict[object, Split] = {}
-    earlier: tuple[Split, ...] = ("val", "train")
-    for split in earlier:
+    for split in reversed(ORDER):
         seen = info.seen_in(split)
         for example in related:
             if digests[example.path][:FINGERPRINT_BYTES] in seen:

@@ -32,7 +32,7 @@ def count_costs(network: Network, size: int = 224) -> Costs:
     return Costs(parameters, round(counter.operations / 1e6, 2))
 
 
-class _Counter(TorchFunctionMode):  # type: ignore[misc,unused-ignore]
+class _Counter(TorchFunctionMode):
     operations = 0
 
     def __torch_function__(

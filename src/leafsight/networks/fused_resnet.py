@@ -92,17 +92,15 @@ class FusedResNet(Body):
         for stage in (self.stage1, self.stage2, self.stage3, self.stage4):
             x = stage(x)
             stages.append(x)
-        x = self.fusion(stages) if self.fusion else x
-        return x
+        return self.fusion(stages) if self.fusion else x
 
     def forward_head(self, x: Tensor) -> Tensor:
-        x = self.classifier(channel_means(x))
-        return x
+        return self.classifier(channel_means(x))
 
 
 @torch.no_grad()
 def _add_attention(block: Bottleneck) -> None:
-    unit = CoordinateAttention(block.bn3.num_features)
+    unit = CoordinateAttention(block.conv3.out_channels)
     for parameter in (*unit.row_gate.parameters(), *unit.column_gate.parameters()):
         parameter.zero_()
     # Two gates of exactly one half each: the branch's last norm makes up for them.

@@ -84,8 +84,7 @@ class ConvNorm(nn.Module):
 
     def forward(self, x: Tensor, stacked: bool) -> Tensor:
         x = convolve_subgrids(self.conv, x) if stacked else self.conv(x)
-        x = self.norm(self.pointwise(x))
-        return x
+        return self.norm(self.pointwise(x))
 
 
 class Block(nn.Module):
@@ -103,8 +102,7 @@ class Block(nn.Module):
         x = self.second(F.relu_(self.first(x, stacked)), stacked)
         if self.attention_on_branch:
             return F.relu_(self.attention(x).add_(shortcut))
-        x = self.attention(F.relu_(x.add_(shortcut)))
-        return x
+        return self.attention(F.relu_(x.add_(shortcut)))
 
 
 class Stage(nn.Module):
@@ -123,8 +121,7 @@ class Stage(nn.Module):
     def forward(self, x: Tensor, stacked: bool = False) -> Tensor:
         shortcut = self.projection(x)
         x = self.block1(x, shortcut, stacked)
-        x = self.block2(x, x + shortcut if self.irc else x, stacked)
-        return x
+        return self.block2(x, x + shortcut if self.irc else x, stacked)
 
 
 class LiteResNet(Body):
@@ -151,9 +148,7 @@ class LiteResNet(Body):
         stacked = self.use_subgrids and self.training and x.shape[2] % 2 == x.shape[3] % 2 == 0
         if stacked:
             x = stack_subgrids(x)
-        x = self.stage4(self.stage3(x, stacked), stacked)
-        return x
+        return self.stage4(self.stage3(x, stacked), stacked)
 
     def forward_head(self, x: Tensor) -> Tensor:
-        x = self.classifier(channel_means(x))
-        return x
+        return self.classifier(channel_means(x))

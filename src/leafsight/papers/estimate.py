@@ -11,7 +11,7 @@ from PIL import Image
 from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
 from leafsight.training.augment import AUGMENTATIONS
-from leafsight.training.budget import EXPORT_SECONDS, INFERENCE_COST
+from leafsight.training.budget import INFERENCE_COST
 from leafsight.training.hardware import keep_freed_memory, start_accelerator
 from leafsight.training.loop import Learner
 from leafsight.training.pipeline import starting_network
@@ -36,7 +36,7 @@ def expected_seconds(data: Path, runs: Sequence[tuple[RunSettings, RunFolder]]) 
         areas = [(recipe.size_at(e / recipe.epochs) / recipe.framing.size) ** 2 for e in epochs]
         checked = (len(examples) - train) * (len(epochs) / 2 + 2)
         photos = train * sum(areas) + checked * INFERENCE_COST
-        total += photos * seconds_per_photo[settings.network] + EXPORT_SECONDS
+        total += photos * seconds_per_photo[settings.network]
     return total
 
 
@@ -49,7 +49,7 @@ def _seconds_per_photo(settings: RunSettings, batch_size: int) -> float:
     photo = Image.fromarray(rng.integers(0, 256, (size, size, 3), np.uint8))
 
     def step() -> None:
-        pixels = np.stack([augmentation(photo, size, rng) for _ in range(batch_size)])
+        pixels = np.stack([np.asarray(augmentation(photo, size, rng)) for _ in range(batch_size)])
         learner.step(torch.from_numpy(pixels), torch.arange(batch_size) % 2, 0.0)
 
     step()  # The first one also sets up kernels and memory.
@@ -59,4 +59,4 @@ def _seconds_per_photo(settings: RunSettings, batch_size: int) -> float:
         steps += 1
     seconds = time.monotonic() - started
     accelerator.free_memory()
-    return seconds / (steps * batch_size * accelerator.num_processes)
+    return seconds / (steps * batch_size * int(accelerator.num_processes))

@@ -34,9 +34,9 @@ def _draw_measure(
     axes: Axes, table: Table, results: dict[str, list[FinishedRun]], index: int
 ) -> None:
     measure, places = table.measures[index], range(len(table.rows))
-    paper = [math.nan if row[index] is None else row[index] for row in table.rows.values()]
+    paper = [row[index] or math.nan for row in table.rows.values()]
     ours = [measured(results[name], measure) if name in results else None for name in table.rows]
-    axes.plot(paper, places, "D", color="grey", fillstyle="none", label="the paper, on its data")  # type: ignore[arg-type,unused-ignore]
+    axes.plot(paper, places, "D", color="grey", fillstyle="none", label="the paper, on its data")
     values = [estimate.value if estimate else math.nan for estimate in ours]
     axes.plot(values, places, "o", color="C0", label="ours, with 95% interval")
     for place, estimate in enumerate(ours):

@@ -40,7 +40,7 @@ def collect_results(experiment: Experiment) -> dict[str, list[FinishedRun]]:
     results = {}
     for network in experiment.table.rows:
         runs = [experiment.run(network, seed) for seed in experiment.seeds]
-        if all(run.model_file.exists() for run in runs):
+        if all(run.scores_file.exists() for run in runs):
             results[network] = [_read(run) for run in runs]
     return results
 
@@ -91,11 +91,10 @@ def _share(scores: Scores, measure: str) -> tuple[float | None, int]:
 
 
 def _read(run: RunFolder) -> FinishedRun:
-    stored, checkpoint = json.loads(run.scores_file.read_bytes()), run.read_checkpoint()
+    stored = json.loads(run.scores_file.read_bytes())
     scores = Scores.model_validate(stored)
     with run.predictions_file.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["label"] not in scores.unknown_labels]
     right = [row["label"] == row["predicted"] for row in rows]
     minutes = run.read_metrics()[-1].seconds / 60
-    hardware = checkpoint.hardware if checkpoint else "hardware not recorded"
-    return FinishedRun(run, scores, right, stored.get("fusion_weights", {}), hardware, minutes)
+    return FinishedRun(run, scores, right, stored["fusion_weights"], stored["hardware"], minutes)

@@ -33,7 +33,8 @@ class Experiment:
         return RunFolder(self.out / "runs" / f"{network}-seed{seed}")
 
     def options(self, network: str, seed: int) -> Options:
-        given = dict(w.split("=", 1) if "=" in w else ("", w) for w in self.weights)
+        parts = (w.partition("=") for w in self.weights)
+        given = {name if equals else "": file or name for name, equals, file in parts}
         if strangers := given.keys() - {"", *self.table.rows}:
             raise UsageError(f"--weights names {min(strangers)!r}, which is no row of this table.")
         weights = given.get(network, given.get(""))
@@ -53,7 +54,7 @@ def run_experiment(experiment: Experiment, rows: Sequence[str], plan_only: bool 
         (network, seed)
         for seed in experiment.seeds
         for network in rows
-        if not experiment.run(network, seed).model_file.exists()
+        if not experiment.run(network, seed).scores_file.exists()
     ]
     seconds = expected_seconds(
         experiment.data, [(experiment.settings(*run), experiment.run(*run)) for run in pending]
@@ -66,7 +67,9 @@ def run_experiment(experiment: Experiment, rows: Sequence[str], plan_only: bool 
     for number, run in enumerate(pending, 1):
         say(f"Run {number} of {len(pending)}: {run[0]}, seed {run[1]}.")
         folder, options = experiment.run(*run).path, experiment.options(*run)
-        pipeline.train(experiment.data, folder, options, resume=True, cache_folder=cache)
+        pipeline.train(
+            experiment.data, folder, options, resume=True, export=False, cache_folder=cache
+        )
     shutil.rmtree(cache, ignore_errors=True)
     return True
 

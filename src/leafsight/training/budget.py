@@ -5,7 +5,7 @@ import time
 from accelerate.utils import broadcast_object_list
 
 # Calibration, export and scoring come after the last step.
-EXPORT_SECONDS = 15.0
+_EXPORT_SECONDS = 15.0
 INFERENCE_COST = 0.4  # Of a training step on the same photo.
 _LEAST_TRAINING_SHARE = 0.1
 
@@ -47,7 +47,7 @@ class TimeBudget:
             (now - self._last_step) / photos - self._seconds_per_photo
         )
         self._last_step = now
-        closing = EXPORT_SECONDS + self._closing_photos * self._seconds_per_photo * INFERENCE_COST
+        closing = _EXPORT_SECONDS + self._closing_photos * self._seconds_per_photo * INFERENCE_COST
         span = max(
             self._seconds - closing - self._first_step, _LEAST_TRAINING_SHARE * self._seconds
         )

@@ -24,7 +24,7 @@ def fit_temperature(logits: Tensor, targets: Tensor) -> float:
     # As in Platt's scaling, a few photos that are all right must not teach certainty.
     smoothing = 1 / (len(targets) + 2)
     return min(
-        np.geomspace(0.2, 20, 200).tolist(),
+        map(float, np.geomspace(0.2, 20, 200)),
         key=lambda t: float(F.cross_entropy(logits / t, targets, label_smoothing=smoothing)),
     )
 

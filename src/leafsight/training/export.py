@@ -21,7 +21,16 @@ _TOLERANCES = {"heatmaps": 0.05, "novelty": 0.02}
 _TOLERANCE = 2e-3
 
 
-def to_onnx(graph: ModelGraph, size: int) -> onnx.ModelProto:
+def model_file_bytes(graph: ModelGraph, info: ModelInfo, photos: Pixels) -> bytes:
+    """Fails unless ONNX Runtime reads `photos` as PyTorch does."""
+    proto = _to_onnx(graph, info.framing.size)
+    onnx.helper.set_model_props(proto, metadata_for(info))
+    content = with_checksum(proto.SerializeToString())
+    check_agreement(graph, Model(content), photos)
+    return content
+
+
+def _to_onnx(graph: ModelGraph, size: int) -> onnx.ModelProto:
     try:
         with _quietly():
             program = torch.onnx.export(
@@ -44,11 +53,6 @@ def to_onnx(graph: ModelGraph, size: int) -> onnx.ModelProto:
     for part in (parts, *parts.node, *parts.input, *parts.output, *parts.initializer):
         del part.metadata_props[:]
     return proto
-
-
-def sealed(proto: onnx.ModelProto, info: ModelInfo) -> bytes:
-    onnx.helper.set_model_props(proto, metadata_for(info))
-    return with_checksum(proto.SerializeToString())
 
 
 @torch.no_grad()

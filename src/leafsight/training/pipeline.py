@@ -18,7 +18,7 @@ from leafsight.training.corpus import Corpus, prepare_corpus
 from leafsight.training.curves import write_curves
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
 from leafsight.training.loop import Learner, run_epochs
-from leafsight.training.release import release_model
+from leafsight.training.release import finish_run
 from leafsight.training.run_folder import Checkpoint, RunFolder
 from leafsight.training.settings import Options, RunSettings, check_same_options, resolve_settings
 
@@ -29,6 +29,7 @@ def train(
     options: Options,
     *,
     resume: bool = False,
+    export: bool = True,
     cache_folder: Path | None = None,
     started: float | None = None,
 ) -> RunFolder:
@@ -52,15 +53,16 @@ def train(
             say(f"{out} has already finished.")
             return run
         known = {"labels": corpus.labels, "data_digest": corpus.digest()}
-        _fit(run, settings.model_copy(update=known), corpus, accelerator, started)
+        settings = settings.model_copy(update=known)
+        checkpoint = _fit(run, settings, corpus, accelerator, started)
         if accelerator.is_main_process:
-            release_model(run, corpus)
+            finish_run(run, settings, checkpoint, corpus, export)
     return run
 
 
 def _fit(
     run: RunFolder, settings: RunSettings, corpus: Corpus, accelerator: Accelerator, started: float
-) -> None:
+) -> Checkpoint:
     checkpoint = run.read_checkpoint() or Checkpoint(corpus.labels)
     if len(corpus.part("train")) < 2 * accelerator.num_processes:
         raise TrainingError("Every process needs at least two training photos.")
@@ -87,6 +89,7 @@ def _fit(
     if accelerator.is_main_process and was_finished:  # A kill may have come between those two.
         _write_history(run, checkpoint)
     accelerator.free_memory()
+    return checkpoint
 
 
 def _write_history(run: RunFolder, checkpoint: Checkpoint) -> None:

@@ -1,0 +1,69 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import drawn
+import pytest
+from hypothesis import settings
+
+import leafsight
+from leafsight.cli import main
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Call:
+    status: int
+    out: str
+    err: str
+
+    def json_lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Calls the command line in this process, which saves importing PyTorch each time."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["leafsight", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Call(stopped.value.code or 0, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def drawn_data(tmp_path_factory):
+    return drawn.class_folders(tmp_path_factory.mktemp("leaves"), 80)
+
+
+@pytest.fixture(scope="session")
+def toy_data(tmp_path_factory):
+    return drawn.class_folders(tmp_path_factory.mktemp("toy"), 5)
+
+
+@pytest.fixture(scope="session")
+def trained_run(drawn_data, tmp_path_factory):
+    from leafsight.training.pipeline import train
+    from leafsight.training.settings import Options
+
+    return train(drawn_data, tmp_path_factory.mktemp("run"), Options(epochs=20, size=64))
+
+
+@pytest.fixture(scope="session")
+def model(trained_run):
+    return leafsight.load(trained_run.model_file)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("LEAFSIGHT_DATA"):
+        pytest.skip("LEAFSIGHT_DATA does not name the folder of real photos")
+    return Path(os.environ["LEAFSIGHT_DATA"])

@@ -1,0 +1,117 @@
+import io
+import json
+import subprocess
+import sys
+
+import drawn
+import numpy as np
+import onnx
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageEnhance, ImageFilter
+
+import leafsight
+from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
+from leafsight.diagnosis.model_file import VERSION_KEY
+from leafsight.networks.cam import activation_maps
+from leafsight.photos import Framing, read_pixels
+
+
+def test_the_public_names():
+    assert {
+        name: callable(getattr(leafsight, name)) for name in leafsight.__all__
+    } == dict.fromkeys(
+        ["Candidate", "Diagnosis", "LeafsightError", "Model", "ModelError", "UsageError", "load"],
+        True,
+    )
+
+
+def test_diagnosing_imports_no_training_library(trained_run):
+    code = (
+        "import sys; from leafsight.cli import app; import json;"
+        f"app(['diagnose', '--example', '--model', {str(trained_run.path)!r}], standalone_mode=False);"
+        "print(json.dumps(list(sys.modules)))"
+    )
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    modules = set(json.loads(printed.splitlines()[-1]))
+    assert "onnxruntime" in modules
+    assert not modules & {"torch", "onnx", "sklearn", "matplotlib", "scipy"}
+
+
+@pytest.mark.parametrize("label", drawn.SPOT_COLOURS)
+def test_a_path_bytes_an_image_and_an_array_give_one_right_answer(model, label, tmp_path):
+    image = drawn.leaf(label, seed=1000)
+    path = drawn.save(image, tmp_path / "leaf.png")
+    results = [model.diagnose(s) for s in (path, path.read_bytes(), image, np.asarray(image))]
+    assert {(result.status, result.label) for result in results} == {("ok", label)}
+    assert len({result.confidence for result in results}) == 1
+    assert results[0].path == str(path)
+
+
+def test_many_come_back_in_order_with_the_unreadable_in_place(model):
+    labels = [*drawn.SPOT_COLOURS, None] * 9
+    photos = (drawn.leaf(label, 500 + i) if label else b"x" for i, label in enumerate(labels))
+    assert [result.label for result in model.diagnose_many(photos)] == labels
+
+
+@pytest.mark.parametrize(
+    ("photo", "doubt"),
+    [
+        (ImageEnhance.Brightness(drawn.leaf()).enhance(0.15), "dark"),
+        (drawn.leaf().filter(ImageFilter.GaussianBlur(8)), "blurred"),
+        (Image.new("RGB", (50, 50), "white"), "blurred"),
+        (Image.merge("RGB", [drawn.leaf().getchannel(band) for band in "GRG"]), "unfamiliar"),
+    ],
+)
+def test_it_abstains_with_the_reason(model, photo, doubt):
+    result = model.diagnose(photo)
+    assert (result.status, result.doubt) == ("unsure", doubt)
+    assert result.label in model.labels
+
+
+@pytest.mark.parametrize("spot", [(0.3, 0.7), (0.7, 0.35)])
+def test_the_heat_map_is_grad_cam_and_finds_the_spot(model, trained_run, spot):
+    photo = drawn.leaf(spot=spot)
+    result = model.diagnose(photo, heat=True)
+    pixels = torch.tensor(read_pixels(photo, model.info.framing))[None]
+    _, maps = activation_maps(trained_run.best_network(), pixels)
+    np.testing.assert_allclose(result.heat, scaled_heat(maps[0].numpy()), atol=1e-3)
+    assert result.focus == pytest.approx(spot, abs=0.17)
+
+
+def test_the_focus_allows_for_a_cropping_frame():
+    heat = np.zeros((5, 5), np.float32)
+    heat[1, 3] = 1
+    assert hottest_point(heat, Framing(100, 100)) == pytest.approx((0.7, 0.3), abs=0.01)
+    assert hottest_point(heat, Framing(100, 200)) == pytest.approx((0.6, 0.4), abs=0.01)
+
+
+def test_a_model_file_holds_no_folder_of_the_machine_that_made_it(trained_run, drawn_data):
+    content = trained_run.model_file.read_bytes()
+    for private in (str(drawn_data.parent), sys.prefix, "site-packages", ".py"):
+        assert private.encode() + b"/" not in content
+    assert b'.py"' not in content
+
+
+def with_metadata(file, change):
+    proto = onnx.load(file)
+    onnx.helper.set_model_props(proto, change({p.key: p.value for p in proto.metadata_props}))
+    return proto.SerializeToString()
+
+
+def test_a_foreign_and_a_newer_file(trained_run):
+    with pytest.raises(leafsight.ModelError, match="not a leafsight model"):
+        leafsight.Model(with_metadata(trained_run.model_file, lambda _: {}))
+    with pytest.raises(leafsight.ModelError, match=r"version 2.*Upgrade"):
+        leafsight.Model(with_metadata(trained_run.model_file, lambda m: m | {VERSION_KEY: "2"}))
+
+
+@given(place=st.floats(0, 1, exclude_max=True), cut=st.booleans())
+def test_any_damage_is_noticed(trained_run, place, cut):
+    content = io.BytesIO(trained_run.model_file.read_bytes()).getbuffer()
+    index = int(place * len(content))
+    content[index] ^= 0x10
+    with pytest.raises(leafsight.ModelError):
+        leafsight.Model(bytes(content[:index] if cut else content))

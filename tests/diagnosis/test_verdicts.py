@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leafsight.diagnosis.model_file import Thresholds
+from leafsight.diagnosis.results import Diagnosis, Reading
+from leafsight.diagnosis.together import one_verdict
+from leafsight.diagnosis.verdicts import Judge
+from leafsight.errors import UsageError
+
+LABELS = {
+    "healthy": "apple___healthy",
+    "rust": "apple___rust",
+    "scab": "apple___scab",
+    "both": "apple___scab_and_frogeye",
+    "blight": "Corn_(maize)___blight",
+    "pepper": "pepper___healthy",
+    "car": "other___not_a_leaf",
+    "peach": "other___peach",
+}
+LIMITS = Thresholds(
+    confidence=0.8, healthy_confidence=0.9, novelty=2, brightness=0.2, sharpness=0.1
+)
+
+
+def verdict(crop=None, novelty=1.0, brightness=0.5, **shares):
+    probabilities = np.array([shares.get(name, 1e-6) for name in LABELS], np.float32)
+    reading = Reading(probabilities / probabilities.sum(), novelty, brightness, 0.5)
+    return Judge(list(LABELS.values()), LIMITS, crop).verdict(reading)
+
+
+@pytest.mark.parametrize(
+    ("shares", "name", "doubt"),
+    [
+        ({"rust": 85, "scab": 15}, "rust", None),
+        ({"rust": 75, "scab": 25}, "rust", "close_call"),
+        ({"healthy": 85, "scab": 15}, "healthy", "close_call"),
+        ({"healthy": 95, "scab": 5}, "healthy", None),
+        ({"blight": 99, "scab": 1}, "blight", "no_healthy_class"),
+        ({"car": 90, "scab": 10}, "scab", "no_leaf"),
+        ({"peach": 90, "scab": 10}, "scab", "unknown_crop"),
+        ({"rust": 1, "novelty": 3}, "rust", "unfamiliar"),
+        ({"rust": 70, "pepper": 30, "crop": "Apple"}, "rust", None),
+        ({"rust": 5, "pepper": 95, "crop": "apple"}, "rust", "wrong_crop"),
+        ({"rust": 1, "crop": "corn"}, "blight", "wrong_crop"),
+    ],
+)
+def test_the_rules(shares, name, doubt):
+    result = verdict(**shares)
+    assert (result.label, result.doubt) == (LABELS[name], doubt)
+    assert result.status == ("unsure" if doubt else "ok")
+    assert bool(result.reason) == bool(doubt)
+
+
+def test_doubt_about_frogeye_does_not_hide_the_scab():
+    assert verdict(scab=45, both=50, rust=5).reason.startswith("Scab is there.")
+    assert verdict(scab=35, both=35, rust=30).reason.startswith("Too close")
+
+
+def test_an_unknown_crop_lists_the_known():
+    with pytest.raises(UsageError, match="apple, corn"):
+        verdict(crop="other")
+
+
+@given(st.fixed_dictionaries(dict.fromkeys(LABELS, st.floats(1e-4, 1).map(lambda x: x**4))))
+def test_abstaining_changes_only_status_and_reason(shares):
+    sure, unsure = verdict(**shares), verdict(brightness=0.0, **shares)
+    assert (unsure.status, unsure.label, unsure.top) == ("unsure", sure.label, sure.top)
+    assert not any(candidate.label.startswith("other___") for candidate in sure.top)
+
+
+HEALTHY, RUST, SCAB = verdict(healthy=1), verdict(rust=85, healthy=15), verdict(scab=1)
+UNREADABLE = Diagnosis("unreadable", reason="empty")
+
+
+@pytest.mark.parametrize(
+    ("photos", "status", "name"),
+    [
+        ([HEALTHY] * 20 + [RUST], "ok", "rust"),
+        ([HEALTHY, HEALTHY, verdict(rust=60, healthy=40)], "unsure", "rust"),
+        ([HEALTHY, verdict(healthy=1, novelty=5)], "unsure", "healthy"),
+        ([HEALTHY, verdict(rust=1, brightness=0), UNREADABLE], "ok", "healthy"),
+        ([RUST, RUST, SCAB], "unsure", "rust"),
+        ([RUST, verdict(pepper=1)], "unsure", "rust"),
+        ([UNREADABLE], "unreadable", None),
+    ],
+)
+def test_one_verdict_for_a_plant(photos, status, name):
+    for ordered in (photos, photos[::-1]):
+        plant = one_verdict(ordered)
+        assert (plant.status, plant.label, plant.photos) == (status, LABELS.get(name), (*ordered,))
+
+
+def test_two_diseases_are_both_named():
+    assert "rust in 2 photos; apple: scab in 1 photo" in one_verdict([RUST, SCAB, RUST]).reason

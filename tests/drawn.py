@@ -1,0 +1,52 @@
+"""Images and data sets that the tests draw for themselves."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+SPOT_COLOURS = {
+    "apple___healthy": None,
+    "apple___rust": (240, 130, 20),
+    "apple___scab": (25, 20, 90),
+}
+
+
+def leaf(label="apple___rust", seed=0, side=96, spot=None):
+    """A leaf whose spots give its label. `spot` puts a single one there, from 0 to 1."""
+    rng = np.random.default_rng([seed, *label.encode()])
+    image = Image.fromarray(rng.integers(120, 170, (24, 24, 3), np.uint8)).resize((side, side))
+    draw = ImageDraw.Draw(image)
+    green = tuple(rng.integers((40, 130, 40), (70, 170, 70)))
+    draw.ellipse((0.04 * side, 0.08 * side, 0.96 * side, 0.92 * side), green)
+    if colour := SPOT_COLOURS[label]:
+        for centre in [spot] if spot else rng.uniform(0.25, 0.75, (rng.integers(1, 4), 2)):
+            draw.circle(tuple(side * np.array(centre)), side * 0.11, colour)
+    return image
+
+
+def scene(width=320, height=240):
+    """Smooth, and unlike itself when turned or mirrored."""
+    rng = np.random.default_rng(7)
+    colours = Image.fromarray(rng.integers(20, 235, (4, 5, 3), np.uint8))
+    return colours.resize((width, height), Image.Resampling.BICUBIC)
+
+
+def encoded(image, form="PNG", **options):
+    content = io.BytesIO()
+    image.save(content, form, **options)
+    return content.getvalue()
+
+
+def save(image, path, form="PNG"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encoded(image, form))
+    return path
+
+
+def class_folders(root, count, first_seed=0, names=None):
+    """`names` gives each drawn label another folder name."""
+    for label in SPOT_COLOURS:
+        for seed in range(first_seed, first_seed + count):
+            save(leaf(label, seed), root / (names or {}).get(label, label) / f"{seed}.png")
+    return root

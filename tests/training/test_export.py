@@ -1,0 +1,45 @@
+import drawn
+import numpy as np
+import pytest
+import torch
+
+from leafsight.diagnosis.model import Model
+from leafsight.errors import TrainingError
+from leafsight.networks.cam import activation_maps
+from leafsight.networks.catalogue import build_network
+from leafsight.training.export import check_agreement, model_file_bytes
+from leafsight.training.graph import ModelGraph, heat_for, pool
+from leafsight.training.novelty import Novelty
+
+PIXELS = np.stack([drawn.leaf(label, side=64) for label in drawn.SPOT_COLOURS])
+
+
+def untrained_graph(name):
+    torch.manual_seed(0)
+    network, pixels = build_network(name, 3, size=64), torch.tensor(PIXELS)
+    with torch.no_grad():
+        for _ in range(20):  # Fresh batch statistics would let the signal die out.
+            network(pixels)
+        width = pool(network, network.eval().features(pixels)).shape[1]
+    novelty = Novelty(torch.rand(60, width), torch.arange(60) % 3)
+    return ModelGraph(network, 1.5, novelty, heat_for(network, pixels))
+
+
+@pytest.mark.parametrize(
+    ("name", "has_heatmaps"),
+    [("mobilenet-v3-small", True), ("model-lite-self-attention", True), ("squeezenet-1.1", False)],
+)
+def test_other_networks_export_with_grad_cam_where_it_is_possible(model, name, has_heatmaps):
+    graph = untrained_graph(name)
+    exported = Model(model_file_bytes(graph, model.info, PIXELS))
+    assert exported.has_heatmaps == has_heatmaps
+    if has_heatmaps:
+        _, expected = activation_maps(graph.network, torch.tensor(PIXELS))
+        maps = np.stack([r.heatmaps[r.probabilities.argmax()] for r in exported.read(PIXELS)])
+        scale = expected[0].numel()  # Grad-CAM averages the gradient over positions.
+        np.testing.assert_allclose(maps.clip(0), expected * scale, atol=0.05 * maps.max())
+
+
+def test_disagreement_fails_the_export(model):
+    with pytest.raises(TrainingError, match="disagree"):
+        check_agreement(untrained_graph("model-lite"), model, PIXELS)

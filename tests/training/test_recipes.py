@@ -1,0 +1,98 @@
+import drawn
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leafsight.photos import Framing
+from leafsight.training.augment import AUGMENTATIONS, fog, rain
+from leafsight.training.batches import shuffled_batches, steps_per_epoch
+from leafsight.training.budget import TimeBudget
+from leafsight.training.optimizers import build_optimizer, learning_rate_at
+from leafsight.training.recipes import RECIPES
+from leafsight.training.soap import Soap
+
+
+def changes(recipe):
+    return {change.__name__ for change, _ in AUGMENTATIONS[recipe.augmentation].changes}
+
+
+def test_the_model_lite_papers_recipe():
+    recipe = RECIPES["model-lite-paper"]
+    assert type(build_optimizer(torch.nn.Linear(2, 2), recipe)) is torch.optim.Adam
+    assert {learning_rate_at(recipe, progress) for progress in (0, 0.5, 1)} == {0.001}
+    assert (recipe.epochs, recipe.batch_size, recipe.framing) == (200, 32, Framing(224, 256))
+    assert changes(recipe) == {
+        *("horizontal_flip", "vertical_flip", "rotation", "affine", "colour_jitter", "rain", "fog")
+    }
+
+
+def test_the_resnet_papers_recipe():
+    recipe = RECIPES["resnet-paper"]
+    assert build_optimizer(torch.nn.Linear(2, 2), recipe).defaults["momentum"] == 0.9
+    rates = [learning_rate_at(recipe, progress) for progress in (0, 0.5, 1)]
+    assert rates == pytest.approx([0.001, 0.0005, 0])
+    assert (recipe.epochs, recipe.batch_size, recipe.pretrained) == (100, 16, True)
+    assert changes(recipe) == {"rotation", "colour_jitter", "gaussian_blur"}
+
+
+@pytest.mark.parametrize("name", AUGMENTATIONS)
+def test_every_change_changes_the_photo_and_follows_its_seed(name):
+    photo = drawn.leaf()
+    for change, _ in AUGMENTATIONS[name].changes:
+        first, again = (change(photo, np.random.default_rng(4)) for _ in range(2))
+        assert (first.size, first.mode) == (photo.size, "RGB")
+        assert first.tobytes() == again.tobytes() != photo.tobytes()
+    assert AUGMENTATIONS[name](photo, 48, np.random.default_rng(0)).size == (48, 48)
+
+
+def test_fog_flattens_contrast_and_rain_streaks_only_some_pixels():
+    photo, rng = drawn.leaf(side=224), np.random.default_rng(0)
+    assert np.std(fog(photo, rng)) < 0.9 * np.std(photo)
+    assert 0.005 < (np.asarray(rain(photo, rng)) != np.asarray(photo)).mean() < 0.2
+
+
+@given(st.integers(8, 400), st.integers(1, 4), st.sampled_from([16, 32]))
+def test_an_epoch_holds_each_photo_once_in_no_batch_of_one(photos, processes, batch_size):
+    steps = steps_per_epoch(photos, batch_size, processes)
+    batches = [
+        batch
+        for rank in range(processes)
+        for batch in shuffled_batches(
+            range(photos), steps, np.random.default_rng(1), rank, processes
+        )
+    ]
+    assert sorted(photo for batch in batches for photo in batch) == list(range(photos))
+    assert min(map(len, batches)) >= 2
+
+
+def test_a_time_budget_leaves_room_for_the_export():
+    class Ticks:
+        now = 20.0
+
+        def seconds(self):
+            return self.now
+
+    clock = Ticks()
+    budget = TimeBudget(5, clock, resumed=False, closing_photos=1000)
+    while budget.progress < 1:
+        clock.now += 1
+        budget.spend(20)
+    assert clock.now == pytest.approx(300 - 15 - 20, abs=2)
+
+
+def test_soap_beats_adam_where_inputs_are_correlated():
+    def final_loss(optimizer_type):
+        torch.manual_seed(0)
+        inputs = torch.randn(256, 16) * torch.logspace(0, -2, 16) @ torch.randn(16, 16)
+        targets, weight = inputs @ torch.randn(16, 8), torch.zeros(16, 8, requires_grad=True)
+        optimizer = optimizer_type([{"params": [weight]}], 0.03)
+        for _ in range(300):
+            optimizer.zero_grad()
+            loss = (inputs @ weight - targets).square().mean()
+            loss.backward()
+            optimizer.step()
+        return loss.item()
+
+    assert final_loss(Soap) < final_loss(torch.optim.Adam) / 3
