@@ -1,5 +1,4 @@
 import io
-import json
 import subprocess
 import sys
 
@@ -29,13 +28,10 @@ def test_the_public_names():
 
 
 def test_diagnosing_imports_no_training_library(trained_run):
-    code = (
-        "import sys; from leafsight.cli import app; import json;"
-        f"app(['diagnose', '--example', '--model', {str(trained_run.path)!r}], standalone_mode=False);"
-        "print(json.dumps(list(sys.modules)))"
-    )
-    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
-    modules = set(json.loads(printed.splitlines()[-1]))
+    code = "from leafsight.cli import app; app(standalone_mode=False); print(*sys.modules)"
+    arguments = ["diagnose", "--example", "--model", trained_run.path]
+    printed = subprocess.check_output([sys.executable, "-c", f"import sys; {code}", *arguments])
+    modules = set(printed.decode().splitlines()[-1].split())
     assert "onnxruntime" in modules
     assert not modules & {"torch", "onnx", "sklearn", "matplotlib", "scipy"}
 

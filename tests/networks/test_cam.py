@@ -22,16 +22,18 @@ PIXELS = torch.tensor(np.stack([drawn.leaf(seed=seed, side=64) for seed in range
         ("ca-resnet50-wamsff", None, "fusion"),
     ],
 )
-def test_maps_equal_the_grad_cam_packages(method, name, layer, same_layer):
+def test_maps_equal_the_grad_cam_packages(method, name, layer, same_layer, trained_run):
     torch.manual_seed(1)
     network = build_network(name, 4).eval()
+    if name == "model-lite":
+        network = trained_run.best_network()
     _, ours = activation_maps(network, PIXELS, method, layer)
     with REFERENCES[method](network.body, [network.layer(same_layer)]) as reference:
         reference.get_target_width_height = lambda _: None  # Compare before any resizing.
-        theirs = reference(network.standardise(PIXELS))
+        theirs = reference(network.standardise(PIXELS), targets=None)
     assert ours.amax() > 0
     ours = ours - ours.amin((1, 2), keepdim=True)
-    ours = ours / (ours.amax((1, 2), keepdim=True) + 1e-7)
+    ours = ours / (ours.amax((1, 2), keepdim=True) + 1e-7)  # The package scales twice.
     np.testing.assert_allclose(ours / (ours.amax((1, 2), keepdim=True) + 1e-7), theirs, atol=2e-3)
 
 

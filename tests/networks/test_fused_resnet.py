@@ -4,7 +4,7 @@ import math
 import pytest
 import timm
 import torch
-from timm.layers import CoordAttn
+from timm.layers.coord_attn import CoordAttn
 from torch.nn import functional as F
 
 from leafsight.networks.attention import CoordinateAttention
@@ -46,7 +46,7 @@ def test_the_new_parts_still_learn(resnet):
 
 
 def test_coordinate_attention_equals_timms():
-    ours, theirs = CoordinateAttention(512), CoordAttn(512, rd_ratio=1 / 32, bias=True)
+    ours, theirs = CoordinateAttention(512), CoordAttn(512, rd_ratio=1 / 32, se_factor=1, bias=True)
     pairs = zip(ours.state_dict().values(), theirs.state_dict().values(), strict=True)
     for own, other in pairs:
         own.copy_(other)

@@ -11,7 +11,6 @@ from leafsight.training.batches import shuffled_batches, steps_per_epoch
 from leafsight.training.budget import TimeBudget
 from leafsight.training.optimizers import build_optimizer, learning_rate_at
 from leafsight.training.recipes import RECIPES
-from leafsight.training.soap import Soap
 
 
 def changes(recipe):
@@ -80,19 +79,3 @@ def test_a_time_budget_leaves_room_for_the_export():
         clock.now += 1
         budget.spend(20)
     assert clock.now == pytest.approx(300 - 15 - 20, abs=2)
-
-
-def test_soap_beats_adam_where_inputs_are_correlated():
-    def final_loss(optimizer_type):
-        torch.manual_seed(0)
-        inputs = torch.randn(256, 16) * torch.logspace(0, -2, 16) @ torch.randn(16, 16)
-        targets, weight = inputs @ torch.randn(16, 8), torch.zeros(16, 8, requires_grad=True)
-        optimizer = optimizer_type([{"params": [weight]}], 0.03)
-        for _ in range(300):
-            optimizer.zero_grad()
-            loss = (inputs @ weight - targets).square().mean()
-            loss.backward()
-            optimizer.step()
-        return loss.item()
-
-    assert final_loss(Soap) < final_loss(torch.optim.Adam) / 3

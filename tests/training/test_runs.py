@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -54,12 +55,15 @@ def test_a_stopped_run_resumes_to_the_very_same_weights(toy_data, tmp_path, stop
 
 
 def test_two_processes_share_the_work_and_count_each_photo_once(drawn_data, tmp_path):
-    launcher = "torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port 0"
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"--master-addr 127.0.0.1 --master-port {free.getsockname()[1]}"
+    launcher = f"torch.distributed.run --nproc-per-node 2 {address}"
     command = ["train", drawn_data, "--out", tmp_path, "--epochs", "2", "--size", "64"]
     done = subprocess.run(
         [sys.executable, "-m", *launcher.split(), "-m", "leafsight", *command],
         capture_output=True,
         text=True,
+        timeout=300,
     )
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("Epoch 1:") == 1

@@ -67,7 +67,18 @@ def timm_network(name: str, classes: int, weights: str, size: int) -> Network:
         options["pretrained_cfg_overlay"] = {"file": weights}
     with _loading(name, weights):
         body: Any = timm.create_model(name, weights != NO_WEIGHTS, num_classes=classes, **options)
+        if "pretrained_cfg_overlay" in options:
+            _check_covered(body, weights)
     return Network(body, body.pretrained_cfg["mean"], body.pretrained_cfg["std"])
+
+
+def _check_covered(body: Any, file: str) -> None:
+    """timm would leave random whatever the file lacks."""
+    given = timm.models.load_state_dict(file)
+    head = body.pretrained_cfg["classifier"]
+    for name, _ in body.named_parameters():
+        if name not in given and not name.startswith(head):
+            raise ValueError(f"it has no {name}")
 
 
 def torchvision_network(name: str, classes: int, weights: str) -> Network:

@@ -49,7 +49,7 @@ def fit_thresholds(
         confidence=confidence,
         healthy_confidence=max((1 + confidence) / 2, min(safe, default=_CONFIDENCES[-1])),
         # The fewer the photos, the less of their range they show.
-        novelty=np.quantile(novelty, _FAMILIAR_SHARE) * (1 + 10 / len(examples)),
+        novelty=np.quantile(novelty, _FAMILIAR_SHARE) * (1 + 4 / len(examples) ** 0.5),
         brightness=min(np.quantile(brightness, 0.01) / 2, _DARKEST_ALLOWED),
         sharpness=np.quantile(sharpness, 0.01) / 2,
     )

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
@@ -94,7 +95,8 @@ def _fit(
 
 def _write_history(run: RunFolder, checkpoint: Checkpoint) -> None:
     run.write_metrics(checkpoint.history)
-    write_curves(run.curves_file, checkpoint.history)
+    with ThreadPoolExecutor(1) as aside:  # A Ctrl-C that lands inside Matplotlib can be lost.
+        aside.submit(write_curves, run.curves_file, checkpoint.history).result()
 
 
 def starting_network(settings: RunSettings, resumed: bool) -> Network:

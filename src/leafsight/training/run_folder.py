@@ -146,6 +146,8 @@ class RunFolder:
         except Timeout:
             raise TrainingError(f"Another process is training in {self.path}.") from None
         try:
+            for left_by_a_kill in list(self.path.rglob(".*.partial")):
+                left_by_a_kill.unlink()
             yield
         finally:
             if self.model_file.exists() or not self.settings_file.exists():
