@@ -9,7 +9,7 @@ _SIDE = 640
 def draw_leaf(seed: int = 0) -> Image.Image:
     """A toothed green leaf with orange spots."""
     rng = np.random.default_rng(seed)
-    shade = rng.integers((40, 70, 30), (130, 160, 90), (7, 7, 3), np.uint8)
+    shade = (rng.uniform(0.6, 1.4, (7, 7, 1)) * (78, 96, 58)).astype(np.uint8)
     picture = Image.fromarray(shade).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
     draw = ImageDraw.Draw(picture)
     along = np.linspace(0, 1, 73)

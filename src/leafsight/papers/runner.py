@@ -70,7 +70,9 @@ def run_experiment(experiment: Experiment, rows: Sequence[str], plan_only: bool 
         pipeline.train(
             experiment.data, folder, options, resume=True, export=False, cache_folder=cache
         )
-    shutil.rmtree(cache, ignore_errors=True)
+    runs = map(RunFolder, experiment.out.glob("runs/*/"))
+    if all(run.scores_file.exists() for run in runs):  # Another call may still be training one.
+        shutil.rmtree(cache, ignore_errors=True)
     return True
 
 
