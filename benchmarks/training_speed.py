@@ -24,7 +24,7 @@ from leafsight.training.augment import AUGMENTATIONS
 from leafsight.training.batches import augmented_batch
 from leafsight.training.corpus import Corpus, prepare_corpus
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
-from leafsight.training.loop import Learner
+from leafsight.training.learner import Learner
 from leafsight.training.recipes import RECIPES
 
 PHOTOS, BATCH, SIZE, STEPS = 400, 32, 224, 4

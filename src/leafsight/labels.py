@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 SEPARATOR = "___"
+OTHER_PREFIX = f"other{SEPARATOR}"
 
 
 def clean_label(text: str) -> str:
@@ -14,7 +15,7 @@ def clean_label(text: str) -> str:
 
 def is_other(label: str) -> bool:
     """Whether the label marks examples of what to abstain on."""
-    return crop_of(label) == "other"
+    return label.lower().startswith(OTHER_PREFIX)
 
 
 def crop_of(label: str) -> str | None:

@@ -52,6 +52,11 @@ def test_accents_are_one_label_however_they_are_stored(tmp_path):
     assert {example.label for example in read_examples(tmp_path)} == {"é"}
 
 
+def test_one_class_typed_in_two_ways_is_one_class(tmp_path):
+    make(tmp_path, "train/Leaf rust/1.png", "train/Leaf rust/2.png", "val/leaf_rust/3.png")
+    assert {example.label for example in read_examples(tmp_path)} == {"Leaf rust"}
+
+
 def test_kaggle_list(tmp_path):
     make(tmp_path, "train_images/a.jpg", "train_images/b.jpg", "test_images/c.jpg")
     (tmp_path / "train.csv").write_text("image,labels\na.jpg,scab frog_eye\nb.jpg,rust\n")
@@ -85,6 +90,7 @@ def test_lists_as_people_save_them(tmp_path, text):
         (b"path,label,split\na.png,x,later\n", "'later'"),
         (b"path,label\na.png,x,y\n", "more cells"),
         (b"path,label\na.png,\xe9\n", "not UTF-8"),
+        (b"path,label\na.png,x\x00\n", "control character"),
         (b"a.png,x\n", "no header"),
         (b"path,label\ngone.png,x\n", "gone.png"),
     ],

@@ -25,6 +25,12 @@ def train(
         float | None, typer.Option(help="Fit the whole run to this wall time.")
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, show_default="0")] = None,
+    unknown: Annotated[
+        Path | None, typer.Option(metavar="DATA", help="Photos that it should answer unsure to.")
+    ] = None,
+    teacher: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Also learn from this run's answers.")
+    ] = None,
     weights: Weights = None,
     freeze: Freeze = None,
     size: Size = None,
@@ -37,7 +43,8 @@ def train(
     from leafsight.training import pipeline
     from leafsight.training.settings import Options
 
-    options = Options(network, recipe, epochs, minutes, seed, weights, freeze, size)
+    folders = (str(path.resolve()) if path else None for path in (unknown, teacher))
+    options = Options(network, recipe, epochs, minutes, seed, weights, freeze, size, *folders)
     try:
         pipeline.train(data, out, options, resume=resume, started=started)
     except KeyboardInterrupt:

@@ -5,6 +5,7 @@ from pathlib import Path
 from leafsight.datasets.class_folders import read_class_folders
 from leafsight.datasets.csv_list import read_csv_list
 from leafsight.datasets.examples import Example
+from leafsight.datasets.spellings import one_spelling_each
 from leafsight.errors import DataError, UsageError
 
 
@@ -18,4 +19,4 @@ def read_examples(data: Path) -> list[Example]:
             f"{data} holds no labelled photos. Give a folder with one folder of photos for each "
             "class, or a CSV list."
         )
-    return examples
+    return one_spelling_each(examples)

@@ -58,6 +58,8 @@ def _problem(row: dict[str, str], path: Path, has_splits: bool) -> str | None:
         return "the text is not UTF-8. Save the list as 'CSV UTF-8'."
     if not row["path"] or not row["label"]:
         return f"the {'label' if row['path'] else 'path'} is empty."
+    if re.search("[\x00-\x1f]", row["label"]):
+        return f"the label {row['label']!r} holds a control character."
     if has_splits and row["split"].lower() not in SPLIT_NAMES:
         return f"the split is {row['split']!r}. Give every row train, val or test, or none."
     return None

@@ -13,7 +13,7 @@ from leafsight.datasets.examples import in_split
 from leafsight.training.augment import AUGMENTATIONS
 from leafsight.training.budget import INFERENCE_COST
 from leafsight.training.hardware import keep_freed_memory, start_accelerator
-from leafsight.training.loop import Learner
+from leafsight.training.learner import Learner
 from leafsight.training.pipeline import starting_network
 from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import RunSettings

@@ -12,6 +12,7 @@ from leafsight.datasets import read_examples
 from leafsight.datasets.examples import Example, Split, in_split
 from leafsight.datasets.fingerprints import fingerprints
 from leafsight.datasets.splits import complete_splits, without_leaks
+from leafsight.datasets.unknown import read_unknown
 from leafsight.errors import DataError
 from leafsight.labels import is_other
 from leafsight.photos import Pixels
@@ -50,21 +51,36 @@ class Corpus:
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def prepare_corpus(data: Path, recipe: Recipe, seed: int, cache_folder: Path) -> Corpus:
-    examples = read_examples(data)
-    _check_classes(data, examples)
-    digests = fingerprints(examples)
+def prepare_corpus(
+    data: Path,
+    recipe: Recipe,
+    seed: int,
+    cache_folder: Path,
+    unknown: Path | None = None,
+    unscorable: frozenset[bytes] = frozenset(),
+) -> Corpus:
+    """`unscorable` holds the fingerprints of photos that must stay out of val and test."""
+    lists = [read_examples(data), read_unknown(unknown) if unknown else []]
+    _check_classes(data, lists[0])
+    digests = fingerprints(lists[0] + lists[1])
+    if both := {e.path for e in lists[0]} & {e.path for e in lists[1]}:
+        raise DataError(f"{min(both)} is both in {data} and among the unknown photos.")
     cache = PhotoCache(cache_folder, digests, recipe.framing)
     _name_unreadable(cache.unreadable)
-    examples = [example for example in examples if example.path not in cache.unreadable]
-    examples.sort(key=lambda example: (digests[example.path], example.label))
-    examples = complete_splits(examples, digests, seed, recipe.held_out)
+    examples = []
+    for listed in lists:  # One may come split, and the other not.
+        readable = [example for example in listed if example.path not in cache.unreadable]
+        readable.sort(key=lambda example: (digests[example.path], example.label))
+        examples += complete_splits(readable, digests, seed, recipe.held_out)
     clean = without_leaks(examples, digests)
     if leaked := len(examples) - len(clean):
         say(
             f"Left {counted(leaked, 'photo')} out of the scores, for being a copy of a photo in "
             "an earlier split, or in its group."
         )
+    if taught := {e for e in clean if e.split != "train" and digests[e.path] in unscorable}:
+        say(f"Left {counted(len(taught), 'photo')} out of the scores: the teacher trained on them.")
+        clean = [example for example in clean if example not in taught]
     _check_classes(data, in_split(clean, "train"))
     labels = sorted({example.label for example in in_split(clean, "train")})
     if untrained := sorted({example.label for example in clean} - set(labels)):

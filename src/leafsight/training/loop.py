@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from accelerate.utils import gather_object
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from leafsight.datasets.examples import Example
@@ -24,11 +23,11 @@ from leafsight.training.batches import augmented_batch, shuffled_batches, steps_
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
 from leafsight.training.corpus import Corpus
 from leafsight.training.hardware import describe_hardware
+from leafsight.training.learner import Learner
 from leafsight.training.novelty import NOVELTY_PHOTOS
-from leafsight.training.optimizers import build_optimizer, learning_rate_at
-from leafsight.training.recipes import Recipe
 from leafsight.training.run_folder import Checkpoint, EpochMetrics
 from leafsight.training.settings import RunSettings
+from leafsight.training.teacher import Teacher
 
 
 @dataclass
@@ -47,36 +46,13 @@ class Tally:
         return Tally(*(sum(column) for column in zip(*parts, strict=True)))
 
 
-@dataclass(frozen=True)
-class Learner:
-    """A network with its optimiser, both as Accelerate has prepared them."""
-
-    network: Network
-    wrapped: nn.Module
-    optimizer: torch.optim.Optimizer
-    recipe: Recipe
-    accelerator: Accelerator
-
-    @classmethod
-    def prepare(cls, network: Network, recipe: Recipe, accelerator: Accelerator) -> "Learner":
-        wrapped, optimizer = accelerator.prepare(network, build_optimizer(network, recipe))
-        return cls(network, wrapped, optimizer, recipe, accelerator)
-
-    def step(self, pixels: Tensor, targets: Tensor, progress: float) -> Tensor:
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["rate"] * learning_rate_at(self.recipe, progress)
-        logits: Tensor = self.wrapped(pixels.to(self.accelerator.device))
-        loss = F.cross_entropy(
-            logits, targets.to(logits.device), label_smoothing=self.recipe.label_smoothing
-        )
-        self.accelerator.backward(loss)
-        self.optimizer.step()
-        self.optimizer.zero_grad()
-        return logits.detach().cpu()
-
-
 def run_epochs(
-    learner: Learner, corpus: Corpus, settings: RunSettings, checkpoint: Checkpoint, clock: Clock
+    learner: Learner,
+    corpus: Corpus,
+    settings: RunSettings,
+    checkpoint: Checkpoint,
+    clock: Clock,
+    teacher: Teacher | None,
 ) -> Iterator[Checkpoint]:
     """Go on from `checkpoint` to the end of the budget, yielding it after each epoch."""
     accelerator, recipe, train = learner.accelerator, settings.recipe, corpus.part("train")
@@ -100,7 +76,8 @@ def run_epochs(
             for batch in shuffled_batches(train, steps, order_rng, rank, processes):
                 size = recipe.size_at(budget.progress)
                 pixels, targets = augmented_batch(corpus, batch, augmentation, size, own_rng, pool)
-                tally.add(learner.step(pixels, targets, budget.progress), targets)
+                lesson = teacher.lesson(batch) if teacher else None
+                tally.add(learner.step(pixels, targets, budget.progress, lesson), targets)
                 budget.spend(len(batch))
                 progress.update(work_done(), f"epoch {epoch}, loss {tally.loss / tally.photos:.3f}")
                 if budget.progress >= 1:

@@ -18,10 +18,12 @@ from leafsight.training.budget import Clock
 from leafsight.training.corpus import Corpus, prepare_corpus
 from leafsight.training.curves import write_curves
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
-from leafsight.training.loop import Learner, run_epochs
+from leafsight.training.learner import Learner
+from leafsight.training.loop import run_epochs
 from leafsight.training.release import finish_run
 from leafsight.training.run_folder import Checkpoint, RunFolder
 from leafsight.training.settings import Options, RunSettings, check_same_options, resolve_settings
+from leafsight.training.teacher import Teacher, learned_photos
 
 
 def train(
@@ -43,8 +45,7 @@ def train(
     accelerator.wait_for_everyone()
     with run.in_use() if accelerator.is_main_process else contextlib.nullcontext():
         with accelerator.main_process_first():
-            cache_folder = cache_folder or run.cache_folder
-            corpus = prepare_corpus(data, settings.recipe, settings.seed, cache_folder)
+            corpus = _prepare(data, settings, cache_folder or run.cache_folder)
         if stored and stored.data_digest != corpus.digest():
             raise DataError(
                 f"The photos or labels in {data} are not those that this run was started on "
@@ -61,6 +62,12 @@ def train(
     return run
 
 
+def _prepare(data: Path, settings: RunSettings, cache_folder: Path) -> Corpus:
+    unknown = Path(settings.unknown) if settings.unknown else None
+    taught = learned_photos(RunFolder(Path(settings.teacher))) if settings.teacher else frozenset()
+    return prepare_corpus(data, settings.recipe, settings.seed, cache_folder, unknown, taught)
+
+
 def _fit(
     run: RunFolder, settings: RunSettings, corpus: Corpus, accelerator: Accelerator, started: float
 ) -> Checkpoint:
@@ -69,6 +76,10 @@ def _fit(
         raise TrainingError("Every process needs at least two training photos.")
     with accelerator.main_process_first():
         network = starting_network(settings, resumed=bool(checkpoint.history))
+        teacher = None
+        if settings.teacher and not checkpoint.finished:
+            source = RunFolder(Path(settings.teacher))
+            teacher = Teacher(source, corpus, run.cache_folder, accelerator.device)
     if accelerator.is_main_process:
         run.write_settings(settings)
         write_csv_list(run.split_file, corpus.examples)
@@ -83,7 +94,7 @@ def _fit(
     clock = Clock(started, checkpoint.history[-1].seconds if checkpoint.history else 0.0)
     was_finished = checkpoint.finished
     learner = Learner.prepare(network, settings.recipe, accelerator)
-    for latest in run_epochs(learner, corpus, settings, checkpoint, clock):
+    for latest in run_epochs(learner, corpus, settings, checkpoint, clock, teacher):
         if accelerator.is_main_process:
             run.write_checkpoint(latest)
             _write_history(run, latest)

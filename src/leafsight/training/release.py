@@ -34,7 +34,7 @@ def finish_run(
     calibrated = calibrate(network, corpus)
     conditions = [label for label in corpus.labels if not is_other(label)]
     scores = {split: score(part, conditions, split) for split, part in calibrated.outcomes.items()}
-    reported: Split = "test" if "test" in scores else "val"
+    reported: Split = "test" if "test" in scores and scores["test"].photos else "val"
     outcomes = calibrated.outcomes[reported]
     _write_scores(run, outcomes, scores[reported], network, checkpoint.hardware)
     if not export:

@@ -26,6 +26,8 @@ class Options:
     weights: str | None = None
     freeze: str | None = None
     size: int | None = None
+    unknown: str | None = None
+    teacher: str | None = None
 
 
 class RunSettings(BaseModel):
@@ -39,6 +41,8 @@ class RunSettings(BaseModel):
     recipe: Recipe
     minutes: float | None  # Where set, it ends the run in place of the recipe's epochs.
     seed: int
+    unknown: str | None = None
+    teacher: str | None = None
     # Known once the data is read.
     labels: list[str] = []
     data_digest: str = ""
@@ -53,6 +57,8 @@ class RunSettings(BaseModel):
             weights=self.weights,
             freeze=self.freeze,
             size=self.recipe.framing.size,
+            unknown=self.unknown,
+            teacher=self.teacher,
         )
 
 
@@ -76,6 +82,8 @@ def resolve_settings(data: Path, options: Options) -> RunSettings:
         recipe=recipe,
         minutes=options.minutes,
         seed=options.seed or 0,
+        unknown=options.unknown,
+        teacher=options.teacher,
     )
 
 
