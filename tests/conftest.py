@@ -11,6 +11,7 @@ from hypothesis import settings
 import leafsight
 from leafsight.cli import main
 
+os.environ["OMP_NUM_THREADS"] = "1"  # Tests run side by side, and must repeat exactly.
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

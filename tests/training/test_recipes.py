@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import drawn
 import numpy as np
 import pytest
@@ -5,9 +7,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leafsight.datasets.examples import Example
 from leafsight.photos import Framing
 from leafsight.training.augment import AUGMENTATIONS, fog, rain
-from leafsight.training.batches import shuffled_batches, steps_per_epoch
+from leafsight.training.batches import balanced, shuffled_batches, steps_per_epoch
 from leafsight.training.budget import TimeBudget
 from leafsight.training.optimizers import build_optimizer, learning_rate_at
 from leafsight.training.recipes import RECIPES
@@ -64,6 +67,15 @@ def test_an_epoch_holds_each_photo_once_in_no_batch_of_one(photos, processes, ba
     ]
     assert sorted(photo for batch in batches for photo in batch) == list(range(photos))
     assert min(map(len, batches)) >= 2
+
+
+@pytest.mark.parametrize(("balance", "rare"), [(0, 100), (0.5, 250), (1, 500)])
+def test_balancing_repeats_rare_classes(balance, rare):
+    examples = [Example(Path(str(i)), "rare" if i < 100 else "common") for i in range(1000)]
+    epoch = balanced(examples, balance, np.random.default_rng(0))
+    assert len(epoch) == 1000
+    assert sum(example.label == "rare" for example in epoch) == pytest.approx(rare, abs=12)
+    assert set(examples[:100]) <= set(epoch)
 
 
 def test_a_time_budget_leaves_room_for_the_export():

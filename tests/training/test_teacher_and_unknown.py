@@ -51,7 +51,7 @@ def test_a_teacher_changes_what_is_learned(trained_run, partly_shared, tmp_path)
 
 
 def test_the_student_is_not_scored_on_what_the_teacher_learned(trained_run, drawn_data, tmp_path):
-    learned = teaching.learned_photos(trained_run)
+    learned = trained_run.learned_photos()
     corpus = prepare_corpus(drawn_data, RECIPE, 5, tmp_path, unscorable=learned)
     held_out = corpus.part("val") + corpus.part("test")
     assert 0 < len(held_out) < 72

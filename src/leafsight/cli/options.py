@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 DATA_HELP = "A folder of class folders, a folder of train/val/test such folders, or a CSV list."
-RECIPE_HELP = "scratch, finetune, model-lite-paper or resnet-paper."
+RECIPE_HELP = "scratch, finetune, refine, model-lite-paper or resnet-paper."
 MAX_SEED = 2**32 - 1
 
 
@@ -32,7 +32,7 @@ Size = Annotated[
     typer.Option(min=64, max=1024, help="The input's side in pixels, in place of 224."),
 ]
 Weights = Annotated[
-    str | None, typer.Option(help="Where to start: imagenet, none, or a weights file.")
+    str | None, typer.Option(help="Where to start: imagenet, none, a weights file or a run folder.")
 ]
 Freeze = Annotated[
     str | None,

@@ -33,7 +33,9 @@ def check_network(name: str, weights: str = NO_WEIGHTS) -> None:
     if weights != NO_WEIGHTS and not has_pretrained_weights(name):
         raise UsageError(f"{name} has no pretrained weights. Train it with --weights none.")
     if weights not in (NO_WEIGHTS, IMAGENET_WEIGHTS) and not Path(weights).is_file():
-        raise UsageError(f"--weights takes imagenet, none or a file; {weights} is none of them.")
+        raise UsageError(
+            f"--weights takes imagenet, none, a file or a run; {weights} is none of them."
+        )
 
 
 def build_network(name: str, classes: int, weights: str = NO_WEIGHTS, size: int = 224) -> Network:

@@ -14,9 +14,9 @@ from leafsight.training.augment import AUGMENTATIONS
 from leafsight.training.budget import INFERENCE_COST
 from leafsight.training.hardware import keep_freed_memory, start_accelerator
 from leafsight.training.learner import Learner
-from leafsight.training.pipeline import starting_network
 from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import RunSettings
+from leafsight.training.start import starting_network
 
 _SECONDS_TIMED = 0.5
 
@@ -43,7 +43,7 @@ def expected_seconds(data: Path, runs: Sequence[tuple[RunSettings, RunFolder]]) 
 def _seconds_per_photo(settings: RunSettings, batch_size: int) -> float:
     keep_freed_memory()
     recipe, accelerator, rng = settings.recipe, start_accelerator(), np.random.default_rng(0)
-    network = starting_network(settings.model_copy(update={"labels": ["a", "b"]}), resumed=False)
+    network = starting_network(settings.model_copy(update={"labels": ["a", "b"]}))
     learner = Learner.prepare(network.train(), recipe, accelerator)
     size, augmentation = recipe.framing.size, AUGMENTATIONS[recipe.augmentation]
     photo = Image.fromarray(rng.integers(0, 256, (size, size, 3), np.uint8))

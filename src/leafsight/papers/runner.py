@@ -11,7 +11,6 @@ from leafsight.papers.tables import Table, table_named
 from leafsight.progress import say
 from leafsight.text import counted, duration
 from leafsight.training import pipeline
-from leafsight.training.corpus import prepare_corpus
 from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import Options, RunSettings, resolve_settings
 
@@ -97,7 +96,7 @@ def _check_equal_budgets(experiment: Experiment) -> None:
 def _check_same_data(experiment: Experiment, cache: Path) -> None:
     for seed in experiment.seeds:
         if stored := list(_stored(experiment, seed).values()):
-            digest = prepare_corpus(experiment.data, stored[0].recipe, seed, cache).digest()
+            digest = pipeline.corpus_for(experiment.data, stored[0], cache).digest()
             if any(settings.data_digest != digest for settings in stored):
                 raise DataError(
                     f"The runs in {experiment.out} were made on other photos than those in "

@@ -72,7 +72,7 @@ def _method(experiment: Experiment, results: Results) -> str:
     recipe, scores = settings.recipe, runs[0].scores
     starts = {NO_WEIGHTS: "from scratch", IMAGENET_WEIGHTS: "from ImageNet weights"}
     weights = {run.folder.read_settings().weights for run in runs}
-    start = " or ".join(sorted({starts.get(w, "from a weights file") for w in weights}))
+    start = " or ".join(sorted({starts.get(w, "from the given weights") for w in weights}))
     frozen = f", frozen through {settings.freeze}" if settings.freeze else ""
     data = re.sub(r"([^\w .-])", r"\\\1", printable(experiment.data.resolve().name))
     return (

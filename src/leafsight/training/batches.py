@@ -1,5 +1,6 @@
 """An epoch's augmented batches. They follow from the seed and the epoch alone."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,6 +17,18 @@ from leafsight.training.corpus import Corpus
 
 def steps_per_epoch(photos: int, batch_size: int, processes: int) -> int:
     return max(round(photos / (batch_size * processes)), 1)
+
+
+def balanced(examples: list[Example], balance: float, rng: np.random.Generator) -> list[Example]:
+    """As many photos, with those of rare classes repeated in place of some of the common."""
+    if not balance:
+        return examples
+    counts = Counter(example.label for example in examples)
+    order = rng.permutation(len(examples))
+    weights = np.array([counts[examples[index].label] for index in order]) ** -float(balance)
+    # Evenly spaced draws repeat a photo no more often than its weight asks for.
+    marks = (np.arange(len(order)) + rng.random()) * weights.sum() / len(order)
+    return [examples[index] for index in order[np.searchsorted(weights.cumsum()[:-1], marks)]]
 
 
 def shuffled_batches(

@@ -79,7 +79,7 @@ def prepare_corpus(
             "an earlier split, or in its group."
         )
     if taught := {e for e in clean if e.split != "train" and digests[e.path] in unscorable}:
-        say(f"Left {counted(len(taught), 'photo')} out of the scores: the teacher trained on them.")
+        say(f"Left {counted(len(taught), 'photo')} out of the scores: an earlier run saw them.")
         clean = [example for example in clean if example not in taught]
     _check_classes(data, in_split(clean, "train"))
     labels = sorted({example.label for example in in_split(clean, "train")})

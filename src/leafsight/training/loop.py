@@ -19,7 +19,7 @@ from leafsight.parallel import core_count
 from leafsight.progress import Progress, say
 from leafsight.text import duration
 from leafsight.training.augment import AUGMENTATIONS
-from leafsight.training.batches import augmented_batch, shuffled_batches, steps_per_epoch
+from leafsight.training.batches import augmented_batch, balanced, shuffled_batches, steps_per_epoch
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
 from leafsight.training.corpus import Corpus
 from leafsight.training.hardware import describe_hardware
@@ -73,7 +73,8 @@ def run_epochs(
             own_rng = np.random.default_rng((settings.seed, epoch, 1 + rank))
             torch.manual_seed(int(own_rng.integers(2**62)))
             learner.wrapped.train()
-            for batch in shuffled_batches(train, steps, order_rng, rank, processes):
+            drawn = balanced(train, recipe.balance, order_rng)
+            for batch in shuffled_batches(drawn, steps, order_rng, rank, processes):
                 size = recipe.size_at(budget.progress)
                 pixels, targets = augmented_batch(corpus, batch, augmentation, size, own_rng, pool)
                 lesson = teacher.lesson(batch) if teacher else None

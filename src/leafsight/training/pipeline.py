@@ -3,16 +3,13 @@
 import contextlib
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
-import torch
 from accelerate import Accelerator
 
 from leafsight.datasets.csv_list import write_csv_list
 from leafsight.errors import DataError, TrainingError
-from leafsight.networks.baselines import NO_WEIGHTS
-from leafsight.networks.catalogue import build_network
-from leafsight.networks.network import Network
 from leafsight.progress import say
 from leafsight.training.budget import Clock
 from leafsight.training.corpus import Corpus, prepare_corpus
@@ -22,8 +19,15 @@ from leafsight.training.learner import Learner
 from leafsight.training.loop import run_epochs
 from leafsight.training.release import finish_run
 from leafsight.training.run_folder import Checkpoint, RunFolder
-from leafsight.training.settings import Options, RunSettings, check_same_options, resolve_settings
-from leafsight.training.teacher import Teacher, learned_photos
+from leafsight.training.settings import (
+    Options,
+    RunSettings,
+    check_same_options,
+    earlier_run,
+    resolve_settings,
+)
+from leafsight.training.start import starting_network
+from leafsight.training.teacher import Teacher
 
 
 def train(
@@ -41,11 +45,13 @@ def train(
     run, accelerator = RunFolder(out), start_accelerator()
     if stored := run.stored_settings(resume):
         check_same_options(stored, options)
+    elif not options.network and (earlier := earlier_run(options.weights)):
+        options = replace(options, network=RunFolder(earlier).read_settings().network)
     settings = stored or resolve_settings(data, options)
     accelerator.wait_for_everyone()
     with run.in_use() if accelerator.is_main_process else contextlib.nullcontext():
         with accelerator.main_process_first():
-            corpus = _prepare(data, settings, cache_folder or run.cache_folder)
+            corpus = corpus_for(data, settings, cache_folder or run.cache_folder)
         if stored and stored.data_digest != corpus.digest():
             raise DataError(
                 f"The photos or labels in {data} are not those that this run was started on "
@@ -62,10 +68,12 @@ def train(
     return run
 
 
-def _prepare(data: Path, settings: RunSettings, cache_folder: Path) -> Corpus:
+def corpus_for(data: Path, settings: RunSettings, cache_folder: Path) -> Corpus:
     unknown = Path(settings.unknown) if settings.unknown else None
-    taught = learned_photos(RunFolder(Path(settings.teacher))) if settings.teacher else frozenset()
-    return prepare_corpus(data, settings.recipe, settings.seed, cache_folder, unknown, taught)
+    # What a teacher or a starting point trained on reaches this model, so cannot score it.
+    sources = filter(None, (settings.teacher, earlier_run(settings.weights)))
+    learned = frozenset().union(*(RunFolder(Path(run)).learned_photos() for run in sources))
+    return prepare_corpus(data, settings.recipe, settings.seed, cache_folder, unknown, learned)
 
 
 def _fit(
@@ -108,13 +116,3 @@ def _write_history(run: RunFolder, checkpoint: Checkpoint) -> None:
     run.write_metrics(checkpoint.history)
     with ThreadPoolExecutor(1) as aside:  # A Ctrl-C that lands inside Matplotlib can be lost.
         aside.submit(write_curves, run.curves_file, checkpoint.history).result()
-
-
-def starting_network(settings: RunSettings, resumed: bool) -> Network:
-    torch.manual_seed(settings.seed)
-    weights = NO_WEIGHTS if resumed else settings.weights
-    size = settings.recipe.framing.size
-    network = build_network(settings.network, len(settings.labels), weights, size)
-    if settings.freeze:
-        network.freeze_through(settings.freeze)
-    return network

@@ -25,6 +25,7 @@ class Recipe(BaseModel):
     weight_decay: float = 0.0
     label_smoothing: float = 0.0
     framing: Framing = Framing()
+    balance: float = 0.0  # At 1 an epoch draws every class equally often; at 0, every photo.
     held_out: float = 0.15  # Of unsplit data: the share for validation, and again for the test.
     first_size: int | None = None  # Early steps on smaller photos cost less.
 
@@ -74,6 +75,19 @@ _ALL = (
         pretrained=True,
         weight_decay=0.02,
         label_smoothing=0.05,
+    ),
+    Recipe(
+        name="refine",
+        optimizer="adamw",
+        learning_rate=0.00025,
+        schedule="trapezoid",
+        batch_size=16,
+        epochs=4,
+        augmentation="light",
+        pretrained=True,
+        weight_decay=0.02,
+        label_smoothing=0.05,
+        balance=0.3,
     ),
     Recipe(
         name="model-lite-paper",

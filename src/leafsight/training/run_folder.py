@@ -13,6 +13,9 @@ import torch
 from filelock import FileLock, Timeout
 from torch import Tensor
 
+from leafsight.datasets import read_examples
+from leafsight.datasets.examples import in_split
+from leafsight.datasets.fingerprints import fingerprints
 from leafsight.errors import TrainingError, UsageError
 from leafsight.files import atomic_file, write_atomically
 from leafsight.networks.catalogue import build_network
@@ -125,6 +128,11 @@ class RunFolder:
         with self.metrics_file.open(encoding="utf-8", newline="") as file:
             rows = list(csv.DictReader(file))
         return [EpochMetrics(**{name: json.loads(row[name]) for name in row}) for row in rows]
+
+    def learned_photos(self) -> frozenset[bytes]:
+        """The fingerprints of its training photos."""
+        self.read_settings()
+        return frozenset(fingerprints(in_split(read_examples(self.split_file), "train")).values())
 
     def best_network(self) -> Network:
         settings, checkpoint = self.read_settings(), self.read_checkpoint()

@@ -62,18 +62,25 @@ class RunSettings(BaseModel):
         )
 
 
+def earlier_run(weights: str | None) -> Path | None:
+    """The run folder that --weights names, if it names one."""
+    named = weights not in (NO_WEIGHTS, IMAGENET_WEIGHTS)
+    return Path(weights) if weights and named and Path(weights).is_dir() else None
+
+
 def resolve_settings(data: Path, options: Options) -> RunSettings:
     if options.epochs is not None and options.minutes is not None:
         raise UsageError("Give --epochs or --minutes, not both.")
     network = options.network or DEFAULT_NETWORK
     pretrained = has_pretrained_weights(network) and options.weights != NO_WEIGHTS
+    pretrained |= earlier_run(options.weights) is not None
     recipe = recipe_named(options.recipe or ("finetune" if pretrained else "scratch"))
     if options.size:
         recipe = recipe.at_size(options.size)
     if options.epochs:
         recipe = recipe.model_copy(update={"epochs": options.epochs})
     weights = options.weights or (IMAGENET_WEIGHTS if recipe.pretrained else NO_WEIGHTS)
-    check_network(network, weights)
+    check_network(network, NO_WEIGHTS if earlier_run(weights) else weights)
     return RunSettings(
         data=str(data),
         network=network,

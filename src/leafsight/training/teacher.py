@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from leafsight.datasets import read_examples
-from leafsight.datasets.examples import Example, in_split
-from leafsight.datasets.fingerprints import fingerprint, fingerprints
+from leafsight.datasets.examples import Example
+from leafsight.datasets.fingerprints import fingerprint
 from leafsight.errors import UsageError
 from leafsight.files import atomic_file
 from leafsight.parallel import chunks, map_in_order
@@ -65,12 +64,6 @@ class Teacher:
         return Lesson(
             rows, self._columns, self._logits[[self._row_of[batch[r].path] for r in rows]]
         )
-
-
-def learned_photos(run: RunFolder) -> frozenset[bytes]:
-    """What a teacher was trained on reaches its student, so the student is not scored on it."""
-    run.read_settings()
-    return frozenset(fingerprints(in_split(read_examples(run.split_file), "train")).values())
 
 
 @torch.no_grad()
