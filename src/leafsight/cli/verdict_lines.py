@@ -15,7 +15,7 @@ from leafsight.text import aligned, certainty, csv_line, printable
 
 _PLANT = "all photos together"
 _HEADER = ("photo", "status", "likeliest", "confidence")
-_WIDEST_PATH = 70
+_WIDEST_PATH = 100
 
 
 class OutputFormat(StrEnum):

@@ -22,7 +22,7 @@ def describe(label: str) -> Condition:
         return _notes()[label]
     if crop_of(label) and is_healthy(label):
         advice = "Check the underside and other leaves: one photo does not clear a plant."
-        return Condition(plain_name(label).capitalize(), look_for=advice)
+        return Condition(plain_name(label).title(), look_for=advice)
     return Condition(plain_name(label))
 
 

@@ -16,7 +16,7 @@ RIGHT_AMONG_ANSWERED = 0.96
 SICK_ANSWERED_HEALTHY = 0.005
 _CONFIDENCES = np.arange(70, 100) / 100
 _PHOTOS_TO_JUDGE_A_SOURCE = 100
-_FAMILIAR_SHARE = 0.98
+_FAMILIAR_SHARE = 0.95
 _DARKEST_ALLOWED = 0.25
 
 
@@ -47,9 +47,9 @@ def fit_thresholds(
     safe = [c for c in _CONFIDENCES if (missed >= c).sum() <= SICK_ANSWERED_HEALTHY * sick.sum()]
     return Thresholds(
         confidence=confidence,
-        healthy_confidence=max((1 + confidence) / 2, min(safe, default=_CONFIDENCES[-1])),
+        healthy_confidence=max(round((1 + confidence) / 2, 3), min(safe, default=_CONFIDENCES[-1])),
         # The fewer the photos, the less of their range they show.
-        novelty=np.quantile(novelty, _FAMILIAR_SHARE) * (1 + 4 / len(examples) ** 0.5),
+        novelty=np.quantile(novelty, _FAMILIAR_SHARE) * (1 + 40 / len(examples)),
         brightness=min(np.quantile(brightness, 0.01) / 2, _DARKEST_ALLOWED),
         sharpness=np.quantile(sharpness, 0.01) / 2,
     )
