@@ -11,6 +11,7 @@ from leafsight.errors import UsageError
 
 # Every page and picture carries this near its start.
 MAKER_MARK = "made by leafsight"
+HEATMAP_SUFFIX = ".heat.jpg"
 
 
 @contextlib.contextmanager
@@ -39,7 +40,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def made_here(path: Path) -> bool:
-    if not path.is_file():
+    if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
         return MAKER_MARK.encode() in file.read(1024)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from leafsight.files import HEATMAP_SUFFIX, made_here
 from leafsight.photos import holds_photo
 
 # The last few cannot be decoded, but a user takes them for photos and must hear so.
@@ -53,5 +54,8 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 def _is_photo(entry: os.DirEntry[str]) -> bool:
     named_as_photo = os.path.splitext(entry.name)[1].lower() in PHOTO_SUFFIXES
     if os.path.isfile(entry):
+        # Our plots and heat maps may lie among the photos, and are no leaves.
+        if entry.name.endswith((".png", HEATMAP_SUFFIX)) and made_here(Path(entry)):
+            return False
         return named_as_photo or holds_photo(entry)
     return named_as_photo and not os.path.exists(entry)  # A broken link is a lost photo.

@@ -94,6 +94,18 @@ def test_a_run_does_not_resume_on_changed_photos(toy_data, tmp_path):
         train(data, tmp_path / "run", TOY, resume=True)
 
 
+def test_a_run_inside_its_own_data_is_no_class(toy_data, tmp_path):
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    train(data, data / "run", TOY, export=False)
+    assert {example.label for example in read_examples(data)} == set(drawn.SPOT_COLOURS)
+
+
+def test_a_few_photos_and_epochs_give_a_model_that_works(tmp_path):
+    data = drawn.class_folders(tmp_path / "data", 20)
+    run = train(data, tmp_path / "run", Options(epochs=8, size=64), export=False)
+    assert json.loads(run.scores_file.read_text())["accuracy"] > 0.75
+
+
 def test_numbered_classes_a_missing_class_and_a_broken_photo_shift_nothing(tmp_path, capsys):
     names = dict(zip(drawn.SPOT_COLOURS, ("1", "2", "10"), strict=True))
     drawn.class_folders(tmp_path / "data/train", 50, names=names)

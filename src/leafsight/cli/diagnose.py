@@ -10,7 +10,6 @@ import typer
 
 from leafsight.cli.options import Crop, ModelName, Report
 from leafsight.cli.verdict_lines import OutputFormat, VerdictPrinter
-from leafsight.diagnosis.heatmaps import is_heatmap_file
 from leafsight.diagnosis.model import DEFAULT_MODEL, Model, load
 from leafsight.diagnosis.pictures import Card, illustrate
 from leafsight.diagnosis.together import one_verdict
@@ -83,7 +82,7 @@ def _find_photos(paths: list[str]) -> list[str]:
         if not os.path.isdir(path):
             found.append(path)
             continue
-        photos = [str(p) for p in photos_under(Path(path)) if not is_heatmap_file(p)]
+        photos = list(map(str, photos_under(Path(path))))
         if not photos:
             say(f"There are no photos in {path}.")
         found += photos

@@ -9,10 +9,9 @@ import numpy as np
 from PIL import Image
 
 from leafsight.diagnosis.results import Floats
-from leafsight.files import MAKER_MARK, made_here
+from leafsight.files import HEATMAP_SUFFIX, MAKER_MARK
 from leafsight.photos import Framing
 
-_SUFFIX = ".heat.jpg"
 _FOCUS_GRID = 224
 _RAMP_STOPS = (0.0, 0.25, 0.6, 1.0)
 # Violet to yellow, by channel and then opacity: unlike any leaf, and brighter where hotter.
@@ -51,12 +50,7 @@ def jpeg_bytes(picture: Image.Image) -> bytes:
 def heatmap_name(photo: str) -> str:
     """Photos of one name in different folders get different files."""
     place = hashlib.sha256(os.fsencode(os.path.abspath(photo))).hexdigest()[:10]
-    return f"{Path(photo).stem[:50]}-{place}{_SUFFIX}"
-
-
-def is_heatmap_file(path: Path) -> bool:
-    """An earlier call's heat maps must not be counted as more leaves."""
-    return path.name.endswith(_SUFFIX) and made_here(path)
+    return f"{Path(photo).stem[:50]}-{place}{HEATMAP_SUFFIX}"
 
 
 def _on_photo(heat: Floats, framing: Framing, size: tuple[int, int]) -> Floats:

@@ -16,7 +16,8 @@ from leafsight.training.corpus import Corpus
 
 
 def steps_per_epoch(photos: int, batch_size: int, processes: int) -> int:
-    return max(round(photos / (batch_size * processes)), 1)
+    """Few photos get smaller batches, down to 8, so that an epoch still has several steps."""
+    return max(round(photos / (batch_size * processes)), min(photos // (8 * processes), 4), 1)
 
 
 def balanced(examples: list[Example], balance: float, rng: np.random.Generator) -> list[Example]:

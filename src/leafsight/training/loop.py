@@ -19,6 +19,7 @@ from leafsight.parallel import core_count
 from leafsight.progress import Progress, say
 from leafsight.text import duration
 from leafsight.training.augment import AUGMENTATIONS
+from leafsight.training.batch_statistics import STEPS_TO_KEEP_UP, recount_statistics
 from leafsight.training.batches import augmented_batch, balanced, shuffled_batches, steps_per_epoch
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
 from leafsight.training.corpus import Corpus
@@ -83,6 +84,8 @@ def run_epochs(
                 progress.update(work_done(), f"epoch {epoch}, loss {tally.loss / tally.photos:.3f}")
                 if budget.progress >= 1:
                     break
+            if steps < STEPS_TO_KEEP_UP:
+                recount_statistics(learner.network, corpus, recipe.batch_size)
             metrics = _measure(learner, corpus, tally, epoch, size, started, clock)
             _record(learner, checkpoint, metrics, finished=budget.progress >= 1)
             progress.clear()

@@ -68,4 +68,4 @@ def _update_bases(matrix: Tensor, state: dict[str, Any]) -> None:
             stretched = covariance @ state[side]
             order = (state[side] * stretched).sum(0).argsort(descending=True, stable=True)
             state["square"] = state["square"].index_select(axis, order)
-            state[side] = torch.linalg.qr(stretched[:, order]).Q
+            state[side] = torch.linalg.qr(stretched[:, order].cpu()).Q.to(matrix.device)
