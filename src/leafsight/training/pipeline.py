@@ -71,8 +71,9 @@ def train(
 def corpus_for(data: Path, settings: RunSettings, cache_folder: Path) -> Corpus:
     unknown = Path(settings.unknown) if settings.unknown else None
     # What a teacher or a starting point trained on reaches this model, so cannot score it.
-    sources = filter(None, (settings.teacher, earlier_run(settings.weights)))
-    learned = frozenset().union(*(RunFolder(Path(run)).learned_photos() for run in sources))
+    teacher = Path(settings.teacher) if settings.teacher else None
+    sources = filter(None, (teacher, earlier_run(settings.weights)))
+    learned = frozenset().union(*(RunFolder(run).learned_photos() for run in sources))
     return prepare_corpus(data, settings.recipe, settings.seed, cache_folder, unknown, learned)
 
 
