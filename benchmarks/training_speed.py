@@ -2,7 +2,8 @@
 
     python benchmarks/training_speed.py DATA [--rounds 5]
 
-The plain form gets ready-made batches. leafsight's reads its cache and augments every photo.
+The plain form gets ready-made batches, and is timed before and after leafsight's change to the
+memory allocator. leafsight's own step reads its cache and augments every photo.
 """
 
 import argparse
@@ -70,14 +71,17 @@ def main() -> None:
         sample = Path(folder, "sample.csv")
         write_csv_list(sample, examples[:: len(examples) // PHOTOS + 1])
         corpus = prepare_corpus(sample, RECIPES["scratch"], 0, Path(folder))
+        step = plain_step(corpus)
+        speeds_of = {"plain": [photos_per_second(step) for _ in range(arguments.rounds)]}
         keep_freed_memory()
-        steps = {"plain, no augmentation": plain_step(corpus)}
+        steps = {"plain, freed memory kept": step}
         steps |= {f"recipe {r}": own_step(corpus, r) for r in ("scratch", "model-lite-paper")}
         # In turns, so that a busy spell on the machine falls on all alike.
         rounds = [list(map(photos_per_second, steps.values())) for _ in range(arguments.rounds)]
     print(f"{describe_hardware(start_accelerator())}; batch {BATCH} at {SIZE}×{SIZE}; photos/s")
-    plain = statistics.median(speeds[0] for speeds in rounds)
-    for name, speeds in zip(steps, zip(*rounds, strict=True), strict=True):
+    speeds_of |= zip(steps, map(list, zip(*rounds, strict=True)), strict=True)
+    plain = statistics.median(speeds_of["plain"])
+    for name, speeds in speeds_of.items():
         median = statistics.median(speeds)
         spread = f"{min(speeds):.0f} to {max(speeds):.0f}"
         print(f"{name:26} median {median:4.0f} ({spread}), {median / plain:.2f}× plain")
