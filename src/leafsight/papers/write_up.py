@@ -94,7 +94,7 @@ def _classes(results: Results) -> int:
 def _score_rows(experiment: Experiment, results: Results) -> Iterator[list[str]]:
     table = experiment.table
     headings = [f"{m}, {whose}" for m in table.measures for whose in ("paper", "ours")]
-    yield ["network", "parameters", "MFLOPs", *headings, "minutes"]
+    yield ["network", "parameters", "MFLOPs at 224", *headings, "minutes"]
     for network, published in table.rows.items():
         costs, runs = costs_of(network, _classes(results)), results.get(network)
         row = [network, f"{costs.parameters:,}", f"{costs.mflops:.2f}"]
