@@ -54,6 +54,14 @@ def read_pixels(source: PhotoSource, framing: Framing) -> Pixels:
     return np.asarray(read_photo(source, framing.stretch, square=True))[kept, kept]
 
 
+def pixels_or_fault(source: PhotoSource, framing: Framing) -> Pixels | str:
+    """For batches, in which one bad photo must not stop the rest."""
+    try:
+        return read_pixels(source, framing)
+    except PhotoError as error:
+        return str(error)
+
+
 def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image.Image:
     """The upright sRGB photo, with its longer side, or both if `square`, `side` pixels long."""
     try:

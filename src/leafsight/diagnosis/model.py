@@ -12,10 +12,10 @@ from leafsight.diagnosis.model_file import open_model_file
 from leafsight.diagnosis.results import Diagnosis, Reading
 from leafsight.diagnosis.together import one_verdict
 from leafsight.diagnosis.verdicts import Judge
-from leafsight.errors import ModelError, PhotoError, UsageError
+from leafsight.errors import ModelError, UsageError
 from leafsight.labels import crops_in, is_other
 from leafsight.parallel import chunks, map_in_order
-from leafsight.photos import PhotoSource, Pixels, read_pixels
+from leafsight.photos import PhotoSource, Pixels, pixels_or_fault
 
 DEFAULT_MODEL = "lite20"
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
@@ -85,7 +85,7 @@ class Model:
     def _diagnose_batch(
         self, photos: list[PhotoSource], judge: Judge, heat: bool
     ) -> list[Diagnosis]:
-        decoded = [self._decode(photo) for photo in photos]
+        decoded = [pixels_or_fault(photo, self.info.framing) for photo in photos]
         readable = [pixels for pixels in decoded if isinstance(pixels, np.ndarray)]
         readings = iter(self.read(np.stack(readable)) if readable else ())
         results = []
@@ -97,12 +97,6 @@ class Model:
             named = isinstance(photo, str | os.PathLike)
             results.append(replace(result, path=os.fspath(photo)) if named else result)  # type: ignore[arg-type]
         return results
-
-    def _decode(self, photo: PhotoSource) -> Pixels | str:
-        try:
-            return read_pixels(photo, self.info.framing)
-        except PhotoError as error:
-            return str(error)
 
     def _verdict(self, reading: Reading, judge: Judge, heat: bool) -> Diagnosis:
         verdict = judge.verdict(reading)

@@ -84,9 +84,8 @@ class Judge:
                 f"The model has never seen healthy {crop}, so it cannot tell whether this leaf "
                 "is sick at all."
             )
-        if is_healthy(best.label) and needed <= best.probability:
-            if best.probability >= self._thresholds.healthy_confidence:
-                return None
+        for_healthy = self._thresholds.healthy_confidence
+        if is_healthy(best.label) and needed <= best.probability < for_healthy:
             return "close_call", "It looks healthy, but not clearly enough to rule out a disease."
         if best.probability >= needed:
             return None

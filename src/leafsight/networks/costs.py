@@ -1,5 +1,6 @@
 """A network's size and work, counted as the Model_Lite paper counts them."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ class Costs:
     mflops: float
 
 
+@functools.cache
 def costs_of(name: str, classes: int) -> Costs:
     with torch.device("meta"):  # Shapes only: no weights are drawn and no sums are done.
         return count_costs(build_network(name, classes))

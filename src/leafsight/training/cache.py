@@ -1,5 +1,6 @@
 """Photos decoded once, into a memory-mapped file."""
 
+import functools
 import hashlib
 import json
 import shutil
@@ -9,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from leafsight.errors import PhotoError, TrainingError
+from leafsight.errors import TrainingError
 from leafsight.files import atomic_file, write_atomically
 from leafsight.parallel import map_in_order
-from leafsight.photos import Framing, Pixels, read_pixels
+from leafsight.photos import Framing, Pixels, pixels_or_fault
 from leafsight.progress import track
 
 
@@ -44,12 +45,7 @@ class PhotoCache:
         return np.asarray(photos[[self._rows[path] for path in paths]])
 
     def _decode(self, paths: list[Path], framing: Framing) -> dict[str, str]:
-        def decode(path: Path) -> Pixels | str:
-            try:
-                return read_pixels(path, framing)
-            except PhotoError as error:
-                return str(error)
-
+        decode = functools.partial(pixels_or_fault, framing=framing)
         needed = int(np.prod(self._shape))
         faults = {}
         # Written, not mapped: a full disk under a mapping kills the process without a word.

@@ -15,6 +15,7 @@ from leafsight.datasets.splits import complete_splits, without_leaks
 from leafsight.datasets.unknown import read_unknown
 from leafsight.errors import DataError
 from leafsight.labels import is_other
+from leafsight.parallel import chunks
 from leafsight.photos import Pixels
 from leafsight.progress import say
 from leafsight.text import counted
@@ -38,8 +39,7 @@ class Corpus:
         return self.cache.read([example.path for example in examples])
 
     def batches(self, examples: Sequence[Example], size: int = 16) -> Iterator[Pixels]:
-        for start in range(0, len(examples), size):
-            yield self.pixels(examples[start : start + size])
+        return map(self.pixels, chunks(examples, size))
 
     def targets(self, examples: Sequence[Example]) -> NDArray[np.int64]:
         index = {label: position for position, label in enumerate(self.labels)}

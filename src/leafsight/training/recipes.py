@@ -50,6 +50,18 @@ class Recipe(BaseModel):
         return self.model_copy(update={"framing": framing, "first_size": first_size})
 
 
+_FINETUNE = Recipe(
+    name="finetune",
+    optimizer="adamw",
+    learning_rate=0.0005,
+    schedule="trapezoid",
+    batch_size=16,
+    epochs=10,
+    augmentation="light",
+    pretrained=True,
+    weight_decay=0.02,
+    label_smoothing=0.05,
+)
 _ALL = (
     Recipe(
         name="scratch",
@@ -64,30 +76,9 @@ _ALL = (
         label_smoothing=0.05,
         first_size=112,
     ),
-    Recipe(
-        name="finetune",
-        optimizer="adamw",
-        learning_rate=0.0005,
-        schedule="trapezoid",
-        batch_size=16,
-        epochs=10,
-        augmentation="light",
-        pretrained=True,
-        weight_decay=0.02,
-        label_smoothing=0.05,
-    ),
-    Recipe(
-        name="refine",
-        optimizer="adamw",
-        learning_rate=0.00025,
-        schedule="trapezoid",
-        batch_size=16,
-        epochs=4,
-        augmentation="light",
-        pretrained=True,
-        weight_decay=0.02,
-        label_smoothing=0.05,
-        balance=0.3,
+    _FINETUNE,
+    _FINETUNE.model_copy(
+        update={"name": "refine", "learning_rate": 0.00025, "epochs": 4, "balance": 0.3}
     ),
     Recipe(
         name="model-lite-paper",
