@@ -5,7 +5,9 @@ import pytest
 import torch
 
 from leafsight.errors import UsageError
+from leafsight.networks.catalogue import build_network
 from leafsight.networks.costs import Costs, costs_of
+from leafsight.networks.lite_inference import inference_form
 from leafsight.networks.model_lite import FAMILY, MODEL_LITE, LiteResNet
 
 PUBLISHED = {
@@ -85,3 +87,18 @@ def test_the_second_shortcut_adds_the_projection_once_more(irc, shortcuts):
         torch.nn.init.zeros_(block.second.norm.weight)
     x = torch.randn(2, 16, 8, 8)
     torch.testing.assert_close(stage(x), shortcuts * stage.projection(x).relu())
+
+
+@pytest.mark.parametrize("side", [64, 90, 224])
+def test_the_inference_form_gives_the_same_logits(side):
+    torch.manual_seed(0)
+    network = build_network("model-lite", 5)
+    pixels = torch.randint(256, (2, side, side, 3), dtype=torch.uint8)
+    with torch.no_grad():
+        for parameter in network.parameters():
+            parameter.add_(0.2 * torch.randn_like(parameter))
+        for _ in range(10):
+            network(pixels)
+        before = network.eval()(pixels)
+        torch.testing.assert_close(inference_form(network)(pixels), before, atol=1e-4, rtol=1e-4)
+        assert torch.equal(network(pixels), before)

@@ -49,7 +49,11 @@ def test_every_table_runs(cli, toy_data, shared_out, name):
 
 def test_the_tables_cover_the_networks():
     in_tables = {network for table in TABLES.values() for network in table.rows}
-    assert set(NAMES) - in_tables == {"model-lite-se-on-branch"}
+    assert set(NAMES) - in_tables == {
+        "model-lite-se-on-branch",
+        "mobilenet-plain",
+        "ca-mobilenet-fused",
+    }
 
 
 def test_seeds_rows_resuming_and_one_budget(cli, tmp_path):

@@ -8,13 +8,14 @@ import timm
 from timm.models.resnet import ResNet
 
 from leafsight.errors import UsageError
-from leafsight.networks import baselines, fused_resnet, model_lite
+from leafsight.networks import baselines, fused_mobilenet, fused_resnet, model_lite
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.network import Network
 
 NAMES = (
     *model_lite.FAMILY,
     *fused_resnet.FAMILY,
+    *fused_mobilenet.FAMILY,
     *baselines.FROM_TIMM,
     *baselines.FROM_TORCHVISION,
 )
@@ -46,6 +47,10 @@ def build_network(name: str, classes: int, weights: str = NO_WEIGHTS, size: int 
     if name in fused_resnet.FAMILY:
         resnet = baselines.timm_network("resnet50.a1_in1k", classes, weights, size).body
         return Network(fused_resnet.FusedResNet(cast(ResNet, resnet), *fused_resnet.FAMILY[name]))
+    if name in fused_mobilenet.FAMILY:
+        backbone = baselines.timm_network(fused_mobilenet.BACKBONE, classes, weights, size).body
+        fusion = fused_mobilenet.FAMILY[name]
+        return Network(fused_mobilenet.FusedMobileNet(backbone, classes, fusion))
     if name in baselines.FROM_TORCHVISION:
         return baselines.torchvision_network(name, classes, weights)
     return baselines.timm_network(baselines.FROM_TIMM.get(name, name), classes, weights, size)

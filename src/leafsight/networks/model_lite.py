@@ -127,6 +127,7 @@ class Stage(nn.Module):
 class LiteResNet(Body):
     def __init__(self, classes: int, switches: Switches = MODEL_LITE) -> None:
         super().__init__()
+        self.switches = switches
         first, second, third, fourth = switches.widths
         stride, dilation = (1, 2) if switches.er else (2, 1)
         self.stem = nn.Sequential(

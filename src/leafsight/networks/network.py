@@ -66,8 +66,13 @@ class Network(nn.Module):
         channels_last = getattr(self.body, "output_fmt", None) == "NHWC"
         return activations.permute(0, 3, 1, 2) if channels_last else activations
 
+    def pooled(self, features: Tensor) -> Tensor:
+        return self.as_map(features).mean((2, 3))
+
     def standardise(self, pixels: Tensor) -> Tensor:
-        return ((pixels.to(self.mean.dtype) - self.mean) / self.std).permute(0, 3, 1, 2)
+        # ONNX Runtime is ten times slower where it must broadcast along the last axis.
+        planes = pixels.permute(0, 3, 1, 2).to(self.mean.dtype)
+        return (planes - self.mean[:, None, None]) / self.std[:, None, None]
 
     def layer(self, name: str) -> nn.Module:
         try:
@@ -75,6 +80,9 @@ class Network(nn.Module):
         except AttributeError:
             known = ", ".join(child for child, _ in self.body.named_children())
             raise UsageError(f"There is no layer {name!r}. The outermost are: {known}.") from None
+
+    def last_layer(self) -> nn.Linear | nn.Conv2d:
+        return [m for m in self.modules() if isinstance(m, nn.Linear | nn.Conv2d)][-1]
 
     def freeze_through(self, name: str) -> None:
         """Fix the weights and batch statistics of the named layer and of all before it."""
