@@ -50,3 +50,14 @@ def class_folders(root, count, first_seed=0, names=None):
         for seed in range(first_seed, first_seed + count):
             save(leaf(label, seed), root / (names or {}).get(label, label) / f"{seed}.png")
     return root
+
+
+def lab_leaf(seed=0, side=200, green=(70, 140, 60)):
+    """A leaf with veins of its own, always of one outline, on one plain card."""
+    rng = np.random.default_rng(seed)
+    image = Image.new("RGB", (side, side), (150, 145, 155))
+    veins = rng.integers(-35, 35, (30, 30, 1)) + green
+    texture = Image.fromarray(veins.clip(0, 255).astype(np.uint8)).resize(image.size)
+    outline = Image.new("L", image.size)
+    ImageDraw.Draw(outline).ellipse((0.15 * side, 0.1 * side, 0.85 * side, 0.9 * side), 255)
+    return Image.composite(texture, image, outline)

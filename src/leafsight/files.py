@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,11 +33,38 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
+@contextlib.contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A folder whose content appears in `path`, which must be new or empty, once it is whole."""
+    if os.path.lexists(path) and not (path.is_dir() and not any(path.iterdir())):
+        raise UsageError(f"{path} exists, and is not an empty folder. Choose another.")
+    # An existing folder is filled, not replaced: a shell may be in it, or a disk mounted on it.
+    existing = path.is_dir()
+    partial = (path if existing else path.parent) / f".{path.name[:50]}.{os.getpid()}.partial"
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if existing:
+            for entry in list(partial.iterdir()):
+                entry.rename(path / entry.name)
+        else:
+            partial.rename(path)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     if isinstance(content, str):
         content = content.encode(errors="surrogateescape")
     with atomic_file(path) as file:
         file.write(content)
+
+
+def is_occupied(folder: Path) -> bool:
+    """Whether it is a file, or holds anything but hidden files."""
+    if not folder.is_dir():
+        return folder.exists()
+    return any(entry.name[0] != "." for entry in folder.iterdir())
 
 
 def made_here(path: Path) -> bool:

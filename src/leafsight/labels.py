@@ -32,6 +32,12 @@ def is_healthy(label: str) -> bool:
     return bool({"healthy", "health"} & set(words)) and not {"not", "non"} & set(words)
 
 
+def is_no_leaf(label: str) -> bool:
+    """Whether the label marks scenes without a leaf, as against plants of another kind."""
+    named = re.search("not a leaf|no leaf|background", loose_spelling(label))
+    return is_other(label) and bool(named)
+
+
 def loose_spelling(name: str) -> str:
     """The same for names that differ only in case, or in spaces and underscores."""
     return re.sub(r"[\s_]+", " ", clean_label(name).casefold())

@@ -72,8 +72,7 @@ def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image
             if image.width * image.height > _HUGE_PIXELS:
                 stack.enter_context(_one_huge_photo_at_a_time)
             if isinstance(image, JpegImagePlugin.JpegImageFile) and image is not source:
-                # Twice the need keeps scaled decoding close to a resize of the whole photo.
-                image.draft(None, (2 * side, 2 * side))
+                image.draft(None, (side, side))  # Decodes at a half, a quarter or an eighth.
             image.load()
             return _resize(_upright(image), image.info.get("icc_profile"), side, square)
     except PhotoError:
@@ -86,6 +85,12 @@ def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image
         if isinstance(error, OSError) and error.strerror:
             raise PhotoError(f"The file cannot be read: {error.strerror}.") from error
         raise PhotoError(f"The photo is damaged or cut short: {str(error).strip()}") from error
+
+
+def shorter_side(path: str | os.PathLike[str]) -> int:
+    """Of a photo that is known to be readable, from its header."""
+    with Image.open(path, formats=FORMATS) as image:
+        return min(image.size)
 
 
 def holds_photo(path: str | os.PathLike[str]) -> bool:

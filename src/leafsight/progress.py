@@ -45,13 +45,15 @@ class Progress:
         spent = time.monotonic() - self._started
         return spent * max(1 - done, 0) / max(done - self._first_done, 1e-9)
 
-    def update(self, done: float, detail: str) -> None:
-        """`done` runs from 0 to 1."""
+    def update(self, done: float | None, detail: str) -> None:
+        """`done` runs from 0 to 1, and is None where the job's size is unknown."""
         now = time.monotonic()
         if now < self._next_report or not _speaks():
             return
-        left = duration(self.seconds_left(done))
-        line = f"{self._title}: {min(done, 1):.0%}, {detail}, about {left} left"
+        line = f"{self._title}: {detail}"
+        if done is not None:
+            left = duration(self.seconds_left(done))
+            line = f"{self._title}: {min(done, 1):.0%}, {detail}, about {left} left"
         if sys.stderr.isatty():
             self.clear()
             line = line[: shutil.get_terminal_size().columns - 1]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafsight.datasets.examples import Example
-from leafsight.datasets.splits import complete_splits, without_leaks
+from leafsight.datasets.splits import complete_splits, leaks
 
 
 def unsplit(rows):
@@ -51,4 +51,4 @@ def test_leaked_photos_leave_the_later_split():
         Example(Path("b"), "x", "test"),
     ]
     digests = dict(zip((e.path for e in examples), (b"a", b"s", b"a", b"b"), strict=True))
-    assert without_leaks(examples, digests) == [examples[0], examples[3]]
+    assert leaks(examples, digests) == {Path("same group"): "train", Path("copy of a"): "train"}

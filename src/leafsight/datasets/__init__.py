@@ -11,6 +11,10 @@ from leafsight.errors import DataError, UsageError
 
 def read_examples(data: Path) -> list[Example]:
     """The labelled photos of a folder or a CSV list."""
+    return one_spelling_each(read_as_typed(data))
+
+
+def read_as_typed(data: Path) -> list[Example]:
     if not data.exists():
         raise UsageError(f"{data} does not exist.")
     examples = read_class_folders(data.resolve()) if data.is_dir() else read_csv_list(data)
@@ -19,4 +23,4 @@ def read_examples(data: Path) -> list[Example]:
             f"{data} holds no labelled photos. Give a folder with one folder of photos for each "
             "class, or a CSV list."
         )
-    return one_spelling_each(examples)
+    return examples

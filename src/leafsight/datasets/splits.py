@@ -2,10 +2,11 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from leafsight.datasets.disjoint_sets import DisjointSets
 from leafsight.datasets.examples import ORDER, Example, Split
 
 _FEWEST_TO_SPLIT = 3
@@ -25,19 +26,19 @@ def complete_splits(
     if given == {None}:
         shares["test"] = share
     free = [example for example in examples if example.split in (None, "train")]
-    units = _inseparable(free, fingerprints)
+    units = inseparable(free, fingerprints)
     random.Random(seed).shuffle(units)
     assigned = _deal(units, shares)
     return [replace(e, split=assigned.get(e.path, e.split)) for e in examples]
 
 
-def without_leaks(examples: list[Example], fingerprints: Mapping[Path, bytes]) -> list[Example]:
-    """Drop the held-out photos that share a group or their bytes with an earlier split."""
-    leaked = set()
-    for unit in _inseparable(examples, fingerprints):
-        earliest = min((example.split for example in unit), key=ORDER.index)
-        leaked |= {example.path for example in unit if example.split != earliest}
-    return [example for example in examples if example.path not in leaked]
+def leaks(examples: list[Example], fingerprints: Mapping[Path, bytes]) -> dict[Path, Split]:
+    """The photos that share a group or a fingerprint with an earlier split, and that split."""
+    leaked: dict[Path, Split] = {}
+    for unit in inseparable(examples, fingerprints):
+        earliest = next(split for split in ORDER if any(e.split == split for e in unit))
+        leaked |= {example.path: earliest for example in unit if example.split != earliest}
+    return leaked
 
 
 def _deal(units: list[list[Example]], shares: Mapping[Split, float]) -> dict[Path, Split]:
@@ -62,22 +63,13 @@ def _deal(units: list[list[Example]], shares: Mapping[Split, float]) -> dict[Pat
     return assigned
 
 
-def _inseparable(
-    examples: list[Example], fingerprints: Mapping[Path, bytes]
-) -> list[list[Example]]:
-    """Connected sets of photos that share a group or their bytes, in an order of their own."""
-    parent: dict[Hashable, Hashable] = {}
-
-    def root(key: Hashable) -> Hashable:
-        while parent.setdefault(key, key) != key:
-            parent[key] = parent[parent[key]]
-            key = parent[key]
-        return key
-
+def inseparable(examples: list[Example], fingerprints: Mapping[Path, bytes]) -> list[list[Example]]:
+    """Connected sets of photos that share a group or a fingerprint, in an order of their own."""
+    sets = DisjointSets()
     for example in examples:
         if example.group:
-            parent[root(fingerprints[example.path])] = root(example.group)
+            sets.join(fingerprints[example.path], example.group)
     units = defaultdict(list)
     for example in sorted(examples, key=lambda e: (fingerprints[e.path], e.label)):
-        units[root(fingerprints[example.path])].append(example)
+        units[sets.root(fingerprints[example.path])].append(example)
     return list(units.values())

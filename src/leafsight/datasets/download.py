@@ -1,0 +1,85 @@
+"""Fetching a public data set, and unpacking it into class folders."""
+
+import re
+import shutil
+import stat
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from leafsight.datasets.public_sets import PublicSet
+from leafsight.errors import DataError
+from leafsight.fetching import fetch
+from leafsight.files import atomic_folder
+from leafsight.folders import PHOTO_SUFFIXES
+from leafsight.progress import track
+
+_MOST_BYTES = 10 * 10**9  # Of the archive, and again of its photos.
+_LONGEST_STEM_BYTES = 100
+_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
+_DEVICE = re.compile(r"(?=(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\.|$))", re.IGNORECASE)
+
+
+def download(data: PublicSet, folder: Path, url: str) -> int:
+    """The number of photos. `folder` appears whole, or not at all."""
+    with atomic_folder(folder) as partial, tempfile.TemporaryFile(dir=partial.parent) as file:
+        fetch(url, file, _MOST_BYTES)
+        try:
+            with zipfile.ZipFile(file) as archive:
+                photos = list(_photos(archive, data))
+                _check_fit(photos, partial, url)
+                for member, path in track(photos, len(photos), "Unpacking"):
+                    (partial / path).parent.mkdir(parents=True, exist_ok=True)
+                    with archive.open(member) as packed, (partial / path).open("xb") as unpacked:
+                        shutil.copyfileobj(packed, unpacked)
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise DataError(f"{url} gave a damaged archive, or none: {error}.") from error
+        (partial / "TERMS.txt").write_text(f"{data.terms}\n", encoding="utf-8")
+    return len(photos)
+
+
+def portable_name(name: str) -> str:
+    """A name that Windows, macOS and Linux all take, and that is not hidden."""
+    name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", name))
+    name = name.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore").strip(". ") or "_"
+    return f"_{name}" if _DEVICE.match(name) else name
+
+
+def _photos(archive: zipfile.ZipFile, data: PublicSet) -> Iterator[tuple[zipfile.ZipInfo, Path]]:
+    """No name from the archive is used as a path: each part is made safe on its own."""
+    taken: set[str] = set()
+    for member in archive.infolist():
+        name = PurePosixPath(member.filename)
+        if name.is_absolute() or ".." in name.parts:
+            raise DataError(f"The archive holds a path that leads out of it: {member.filename}")
+        start = 1 + len(data.inside)  # GitHub puts everything in one top folder.
+        folders = name.parts[start:-1]
+        if (
+            name.parts[1:start] != data.inside
+            or len(folders) < 1 + bool(data.splits)
+            or (data.splits and folders[0] not in data.splits)
+            or any(part.startswith((".", "__MACOSX")) for part in name.parts)
+            or name.suffix.lower() not in PHOTO_SUFFIXES
+            or member.is_dir()
+            or stat.S_ISLNK(member.external_attr >> 16)
+        ):
+            continue
+        parent, stem = Path(*map(portable_name, folders)), portable_name(name.stem)
+        path = parent / f"{stem}{name.suffix}"
+        if str(path).casefold() in taken:
+            path = parent / f"{stem}~{len(taken)}{name.suffix}"
+        taken.add(str(path).casefold())
+        yield member, path
+
+
+def _check_fit(photos: list[tuple[zipfile.ZipInfo, Path]], folder: Path, url: str) -> None:
+    needed = sum(member.file_size for member, _ in photos)
+    if not photos:
+        raise DataError(f"The archive from {url} holds no class folders where this set has them.")
+    if needed > _MOST_BYTES:
+        raise DataError(f"The archive unpacks to more than the limit of {_MOST_BYTES / 1e9:g} GB.")
+    if needed > shutil.disk_usage(folder).free:
+        raise DataError(f"The photos need {needed / 1e9:.2f} GB, and the disk has less.")
