@@ -27,6 +27,7 @@ from leafsight.training.corpus import Corpus, prepare_corpus
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
 from leafsight.training.learner import Learner
 from leafsight.training.recipes import RECIPES
+from leafsight.training.scenery import Scenery
 
 PHOTOS, BATCH, SIZE, STEPS = 400, 32, 224, 4
 
@@ -48,7 +49,9 @@ def own_step(corpus: Corpus, recipe_name: str) -> Callable[[], object]:
 
     def step() -> None:
         batch = [train[index] for index in rng.choice(len(train), BATCH)]
-        learner.step(*augmented_batch(corpus, batch, augmentation, SIZE, rng, pool), 0.5)
+        learner.step(
+            *augmented_batch(corpus, batch, augmentation, Scenery(corpus), SIZE, rng, pool), 0.5
+        )
 
     return step
 

@@ -55,7 +55,9 @@ def trained_run(drawn_data, tmp_path_factory):
     from leafsight.training.pipeline import train
     from leafsight.training.settings import Options
 
-    return train(drawn_data, tmp_path_factory.mktemp("run"), Options(epochs=20, size=64))
+    return train(
+        drawn_data, tmp_path_factory.mktemp("run"), Options("model-lite", epochs=20, size=64)
+    )
 
 
 @pytest.fixture(scope="session")

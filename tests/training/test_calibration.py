@@ -7,7 +7,7 @@ import torch
 from leafsight.datasets.examples import Example
 from leafsight.diagnosis.results import Reading
 from leafsight.training.calibration import fit_temperature, fit_thresholds
-from leafsight.training.novelty import Novelty
+from leafsight.training.novelty import Distance, Novelty
 
 
 def test_the_temperature_undoes_overconfidence():
@@ -36,6 +36,18 @@ def test_easy_lab_photos_do_not_hide_mistakes_in_the_field():
     assert thresholds((2000, "field", "rust", 0.995), *field).confidence == 0.7
 
 
+def test_a_hard_source_does_not_silence_the_model():
+    web = [(45, "web", "rust", 0.995), (5, "web", "healthy", 0.995), (50, "web", "healthy", 0.795)]
+    assert thresholds((2000, "lab", "rust", 0.995), *web).confidence == 0.8
+
+
+def test_a_weak_top_logit_adds_to_novelty():
+    torch.manual_seed(0)
+    pooled, logits = torch.rand(100, 16), 3 * torch.randn(100, 2)
+    novelty = Novelty(Distance(pooled, torch.arange(100) % 2), pooled, logits)
+    assert (novelty(pooled, logits - 5) > 1.2 * novelty(pooled, logits)).all()
+
+
 def test_healthy_needs_more_evidence():
     easy = thresholds((100, "", "rust", 0.99))
     assert easy.healthy_confidence > easy.confidence
@@ -47,6 +59,6 @@ def test_novelty_is_a_step_in_a_direction_that_training_never_took():
     spread = torch.tensor([0.3] * 4 + [0.01] * 28)
     targets = torch.arange(600) % 2
     means = 1 + torch.eye(32)[targets + 10]
-    novelty = Novelty(means + spread * torch.randn(600, 32), targets)
+    novelty = Distance(means + spread * torch.randn(600, 32), targets)
     usual, unusual = novelty(means[:2] + 0.3 * torch.eye(32)[[0, 20]])
     assert usual < 1 < 5 < unusual

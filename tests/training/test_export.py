@@ -8,8 +8,8 @@ from leafsight.errors import TrainingError
 from leafsight.networks.cam import activation_maps
 from leafsight.networks.catalogue import build_network
 from leafsight.training.export import check_agreement, model_file_bytes
-from leafsight.training.graph import ModelGraph, heat_for, pool
-from leafsight.training.novelty import Novelty
+from leafsight.training.graph import ModelGraph, heat_for
+from leafsight.training.novelty import Distance, Novelty
 
 PIXELS = np.stack([drawn.leaf(label, side=64) for label in drawn.SPOT_COLOURS])
 
@@ -20,14 +20,20 @@ def untrained_graph(name):
     with torch.no_grad():
         for _ in range(20):  # Fresh batch statistics would let the signal die out.
             network(pixels)
-        width = pool(network, network.eval().features(pixels)).shape[1]
-    novelty = Novelty(torch.rand(60, width), torch.arange(60) % 3)
+        width = network.pooled(network.eval().features(pixels)).shape[1]
+    pooled = torch.rand(60, width)
+    novelty = Novelty(Distance(pooled, torch.arange(60) % 3), pooled, torch.rand(60, 3))
     return ModelGraph(network, 1.5, novelty, heat_for(network, pixels))
 
 
 @pytest.mark.parametrize(
     ("name", "has_heatmaps"),
-    [("mobilenet-v3-small", True), ("model-lite-self-attention", True), ("squeezenet-1.1", False)],
+    [
+        ("mobilenet-v3-small", True),
+        ("ca-mobilenet-fused", True),
+        ("model-lite-self-attention", True),
+        ("squeezenet-1.1", False),
+    ],
 )
 def test_other_networks_export_with_grad_cam_where_it_is_possible(model, name, has_heatmaps):
     graph = untrained_graph(name)

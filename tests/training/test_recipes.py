@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import drawn
@@ -72,10 +73,28 @@ def test_an_epoch_holds_each_photo_once_in_no_batch_of_one(photos, processes, ba
 @pytest.mark.parametrize(("balance", "rare"), [(0, 100), (0.5, 250), (1, 500)])
 def test_balancing_repeats_rare_classes(balance, rare):
     examples = [Example(Path(str(i)), "rare" if i < 100 else "common") for i in range(1000)]
-    epoch = balanced(examples, balance, np.random.default_rng(0))
+    epoch = balanced(
+        examples,
+        RECIPES["scratch"].model_copy(update={"balance": balance}),
+        np.random.default_rng(0),
+    )
     assert len(epoch) == 1000
     assert sum(example.label == "rare" for example in epoch) == pytest.approx(rare, abs=12)
     assert set(examples[:100]) <= set(epoch)
+
+
+def test_sources_are_drawn_by_their_weights_and_classes_evened_within_them():
+    cells = {("lab", "a"): 800, ("lab", "b"): 100, ("field", "a"): 100}
+    examples = [
+        Example(Path(f"{cell}{i}"), cell[1], source=cell[0])
+        for cell, count in cells.items()
+        for i in range(count)
+    ]
+    recipe = RECIPES["crops"].model_copy(update={"balance": 1, "source_weights": {"field": 9}})
+    drawn = Counter(
+        (e.source, e.label) for e in balanced(examples, recipe, np.random.default_rng(0))
+    )
+    assert [drawn[cell] for cell in cells] == pytest.approx([250, 250, 500], abs=20)
 
 
 def test_a_time_budget_leaves_room_for_the_export():

@@ -19,7 +19,7 @@ from leafsight.training.pipeline import train
 from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import Options
 
-TOY = Options(epochs=1, size=64)
+TOY = Options("model-lite", epochs=1, size=64)
 
 
 def test_a_run_folder_holds_all_that_it_should(trained_run):
@@ -35,8 +35,9 @@ def test_a_run_folder_holds_all_that_it_should(trained_run):
 
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_a_stopped_run_resumes_to_the_very_same_weights(toy_data, tmp_path, stop):
-    stopped, options = RunFolder(tmp_path / "stopped"), Options(epochs=8, size=64)
+    stopped, options = RunFolder(tmp_path / "stopped"), Options("model-lite", epochs=8, size=64)
     command = ["train", toy_data, "--out", stopped.path, "--epochs", "8", "--size", "64"]
+    command += ["--network", "model-lite"]
     with subprocess.Popen(
         [sys.executable, "-m", "leafsight", *command],
         stderr=subprocess.PIPE,
@@ -59,6 +60,7 @@ def test_two_processes_share_the_work_and_count_each_photo_once(drawn_data, tmp_
         address = f"--master-addr 127.0.0.1 --master-port {free.getsockname()[1]}"
     launcher = f"torch.distributed.run --nproc-per-node 2 {address}"
     command = ["train", drawn_data, "--out", tmp_path, "--epochs", "2", "--size", "64"]
+    command += ["--network", "model-lite"]
     done = subprocess.run(
         [sys.executable, "-m", *launcher.split(), "-m", "leafsight", *command],
         capture_output=True,
@@ -102,7 +104,7 @@ def test_a_run_inside_its_own_data_is_no_class(toy_data, tmp_path):
 
 def test_a_few_photos_and_epochs_give_a_model_that_works(tmp_path):
     data = drawn.class_folders(tmp_path / "data", 20)
-    run = train(data, tmp_path / "run", Options(epochs=8, size=64), export=False)
+    run = train(data, tmp_path / "run", Options("model-lite", epochs=8, size=64), export=False)
     assert json.loads(run.scores_file.read_text())["accuracy"] > 0.75
 
 
@@ -112,7 +114,9 @@ def test_numbered_classes_a_missing_class_and_a_broken_photo_shift_nothing(tmp_p
     drawn.class_folders(tmp_path / "data/test", 4, first_seed=100, names=names)
     shutil.rmtree(tmp_path / "data/test/1")
     (tmp_path / "data/train/2/broken.jpg").touch()
-    run = train(tmp_path / "data", tmp_path / "run", Options(epochs=20, size=64), export=False)
+    run = train(
+        tmp_path / "data", tmp_path / "run", Options("model-lite", epochs=20, size=64), export=False
+    )
     with run.predictions_file.open() as file:
         pairs = [(row["label"], row["predicted"]) for row in csv.DictReader(file)]
     assert sorted(pairs) == [("10", "10")] * 4 + [("2", "2")] * 4

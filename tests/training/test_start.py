@@ -6,7 +6,7 @@ from leafsight.training.settings import Options, resolve_settings
 from leafsight.training.start import starting_network
 
 
-def start_from(run, labels, network=None):
+def start_from(run, labels, network="model-lite"):
     settings = resolve_settings(run.path, Options(network, weights=str(run.path)))
     return starting_network(settings.model_copy(update={"labels": labels})).state_dict()
 

@@ -43,7 +43,12 @@ def test_it_teaches_shared_labels_by_name_and_is_asked_once(
 
 def test_a_teacher_changes_what_is_learned(trained_run, partly_shared, tmp_path):
     runs = [
-        train(partly_shared, tmp_path / str(i), Options(epochs=2, size=64, teacher=t), export=False)
+        train(
+            partly_shared,
+            tmp_path / str(i),
+            Options("model-lite", epochs=2, size=64, teacher=t),
+            export=False,
+        )
         for i, t in enumerate((None, str(trained_run.path)))
     ]
     alone, taught = (run.read_checkpoint().weights["body.classifier.weight"] for run in runs)
@@ -71,7 +76,7 @@ def test_unknown_photos_are_learned_and_never_diagnosed(drawn_data, tmp_path):
         patches = Image.fromarray(rng.integers(0, 255, (6, 6, 3), np.uint8))
         drawn.save(patches.resize((96, 96), Image.Resampling.NEAREST), tmp_path / f"u/{number}.png")
     data = shutil.copytree(drawn_data, tmp_path / "data/train").parent  # Split, unlike the unknown.
-    options = Options(epochs=10, size=64, unknown=str(tmp_path / "u"))
+    options = Options("model-lite", epochs=10, size=64, unknown=str(tmp_path / "u"))
     run = train(data, tmp_path / "run", options, export=False)
     scores = json.loads(run.scores_file.read_text())
     assert scores["unknown_labels"]["other___unknown"]["share_answered"] == 0

@@ -16,7 +16,7 @@ _FOCUS_GRID = 224
 _RAMP_STOPS = (0.0, 0.25, 0.6, 1.0)
 # Violet to yellow, by channel and then opacity: unlike any leaf, and brighter where hotter.
 _RAMP = ((60, 110, 235, 255), (0, 20, 40, 240), (140, 190, 130, 60), (0, 40, 140, 185))
-_COLOURS = np.stack(
+RAMP_COLOURS = np.stack(
     [np.interp(np.linspace(0, 1, 256), _RAMP_STOPS, channel) for channel in _RAMP], axis=1
 ).astype(np.uint8)
 
@@ -37,7 +37,7 @@ def hottest_point(heat: Floats, framing: Framing) -> tuple[float, float]:
 
 def overlay(photo: Image.Image, heat: Floats, framing: Framing) -> Image.Image:
     levels = (_on_photo(heat, framing, photo.size).clip(0, 1) * 255).astype(np.uint8)
-    glow = Image.fromarray(_COLOURS[levels])
+    glow = Image.fromarray(RAMP_COLOURS[levels])
     return Image.alpha_composite(photo.convert("RGBA"), glow).convert("RGB")
 
 

@@ -17,7 +17,7 @@ from leafsight.labels import crops_in, is_other
 from leafsight.parallel import chunks, map_in_order
 from leafsight.photos import PhotoSource, Pixels, pixels_or_fault
 
-DEFAULT_MODEL = "lite20"
+DEFAULT_MODEL = "crops"
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
 _BATCH_SIZE = 4
 _LARGEST_FILE = 2**31  # ONNX's own limit.
@@ -112,6 +112,10 @@ def bundled_names() -> list[str]:
 
 def load(model: str | os.PathLike[str] = DEFAULT_MODEL) -> Model:
     """`model` is a bundled model's name, a model file, or the folder of a run."""
+    return Model(model_bytes(model), os.fspath(model))
+
+
+def model_bytes(model: str | os.PathLike[str]) -> bytes:
     name = os.fspath(model)
     bundled = isinstance(model, str) and name in bundled_names()
     path = BUNDLED_FOLDER / f"{name}.onnx" if bundled else Path(name)
@@ -123,6 +127,6 @@ def load(model: str | os.PathLike[str] = DEFAULT_MODEL) -> Model:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise ModelError(f"{name} is not a model file: it is larger than 2 GB.")
-        return Model(path.read_bytes(), name)
+        return path.read_bytes()
     except OSError as error:
         raise ModelError(f"{path} cannot be read: {error.strerror}.") from error

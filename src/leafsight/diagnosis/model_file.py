@@ -4,9 +4,10 @@ import base64
 import hashlib
 import os
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+import msgspec  # Importing pydantic would take a third of a whole diagnosis.
 
 from leafsight.errors import ModelError
 from leafsight.photos import Framing
@@ -19,11 +20,8 @@ BLANK_CHECKSUM = "-" * 64
 FINGERPRINT_BYTES = 5
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Thresholds(Record):
+@dataclass(frozen=True)
+class Thresholds:
     """An answer is sure only inside all of these."""
 
     confidence: float
@@ -33,14 +31,16 @@ class Thresholds(Record):
     sharpness: float
 
 
-class Score(Record):
+@dataclass(frozen=True)
+class Score:
     photos: int
     accuracy: float
     share_answered: float
     right_among_answered: float | None
 
 
-class Origin(Record):
+@dataclass(frozen=True)
+class Origin:
     data: str
     network: str
     parameters: int
@@ -50,14 +50,19 @@ class Origin(Record):
     hardware: str
 
 
-class ModelInfo(Record):
-    labels: list[str] = Field(min_length=2)
+@dataclass(frozen=True)
+class ModelInfo:
+    labels: Annotated[list[str], msgspec.Meta(min_length=2)]
     framing: Framing
     thresholds: Thresholds
     origin: Origin
-    scores: dict[str, Score] = {}  # By split.
-    credits: list[str] = []
-    seen: dict[str, str] = {}  # By split: the photos that shaped the model, as packed fingerprints.
+    scores: dict[str, Score] = field(default_factory=dict)  # By split.
+    credits: list[str] = field(default_factory=list)
+    # By split: the photos that shaped the model, as packed fingerprints.
+    seen: dict[str, str] = field(default_factory=dict)
+
+    def summary(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "seen"}
 
     def seen_in(self, split: str) -> set[bytes]:
         packed = base64.b64decode(self.seen.get(split, ""))
@@ -73,7 +78,7 @@ def pack_fingerprints(fingerprints: Iterable[bytes]) -> str:
 def metadata_for(info: ModelInfo) -> dict[str, str]:
     return {
         VERSION_KEY: str(FORMAT_VERSION),
-        INFO_KEY: info.model_dump_json(),
+        INFO_KEY: msgspec.json.encode(info).decode(),
         CHECKSUM_KEY: BLANK_CHECKSUM,
     }
 
@@ -107,8 +112,8 @@ def open_model_file(content: bytes, name: str) -> tuple[Any, ModelInfo]:
     if hashlib.sha256(blanked).hexdigest().encode() != checksum:
         raise ModelError(f"{name} is damaged, or was changed after export: its checksum is wrong.")
     try:
-        return session, ModelInfo.model_validate_json(metadata.get(INFO_KEY, ""))
-    except ValidationError as error:
+        return session, msgspec.json.decode(metadata.get(INFO_KEY, ""), type=ModelInfo)
+    except msgspec.DecodeError as error:
         raise ModelError(f"{name} is damaged: its metadata is not valid.") from error
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from leafsight.diagnosis.reasons import REASONS
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.labels import crop_of, is_healthy, plain_name
 from leafsight.text import counted
@@ -16,7 +17,7 @@ def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
     """The verdict of the photo that decides. Nothing is averaged: one sick leaf is enough."""
     readable = [photo for photo in photos if photo.status != "unreadable"]
     if not readable:
-        return Diagnosis("unreadable", reason="No photo could be read.", photos=tuple(photos))
+        return Diagnosis("unreadable", reason=REASONS["none_readable"], photos=tuple(photos))
     telling = [photo for photo in readable if photo.doubt not in _SAY_NOTHING] or readable
     sure = [photo for photo in telling if photo.status == "ok"]
     sure_sick = [photo for photo in sure if not is_healthy(str(photo.label))]
@@ -28,11 +29,11 @@ def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
     verdict = _best_supported(sure_sick or maybe_sick or sure or telling)
     crops = {crop_of(str(photo.label)) for photo in sure}
     if len(crops) > 1:
-        verdict = _disputed(verdict, "The photos seem to be of different crops", sure)
+        verdict = _disputed(verdict, REASONS["different_crops"], sure)
     elif len({photo.label for photo in sure_sick}) > 1:
-        verdict = _disputed(verdict, "The photos show more than one condition", sure_sick)
+        verdict = _disputed(verdict, REASONS["different_conditions"], sure_sick)
     elif sure and verdict.status != "ok":
-        reason = f"Not every leaf is clearly healthy. {verdict.reason}"
+        reason = REASONS["not_all_healthy"].format(reason=verdict.reason)
         verdict = replace(verdict, reason=reason)
     return replace(verdict, path=None, focus=None, heatmap=None, heat=None, photos=tuple(photos))
 
@@ -49,9 +50,11 @@ def _best_supported(photos: Sequence[Diagnosis]) -> Diagnosis:
     return _by_label(photos)[0][0]
 
 
-def _disputed(verdict: Diagnosis, cause: str, photos: Sequence[Diagnosis]) -> Diagnosis:
+def _disputed(verdict: Diagnosis, reason: str, photos: Sequence[Diagnosis]) -> Diagnosis:
     found = "; ".join(
         f"{plain_name(str(group[0].label))} in {counted(len(group), 'photo')}"
         for group in _by_label(photos)
     )
-    return replace(verdict, status="unsure", doubt="photos_disagree", reason=f"{cause} ({found}).")
+    return replace(
+        verdict, status="unsure", doubt="photos_disagree", reason=reason.format(found=found)
+    )

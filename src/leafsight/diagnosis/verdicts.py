@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leafsight.diagnosis.model_file import Thresholds
+from leafsight.diagnosis.reasons import REASONS
 from leafsight.diagnosis.results import Candidate, Diagnosis, Doubt, Reading, Status
 from leafsight.errors import UsageError
 from leafsight.labels import (
@@ -14,6 +15,7 @@ from leafsight.labels import (
     crops_in,
     crops_without_healthy,
     is_healthy,
+    is_no_leaf,
     is_other,
     loose_spelling,
     plain_name,
@@ -21,8 +23,7 @@ from leafsight.labels import (
 
 TOP_COUNT = 3
 # Naming a crop makes the others this much less likely. At zero, any leaf would be confident.
-_OTHER_CROPS_WEIGHT = 0.1
-_NOT_A_LEAF = re.compile("not a leaf|no leaf|background")
+OTHER_CROPS_WEIGHT = 0.1
 
 
 class Judge:
@@ -38,7 +39,7 @@ class Judge:
     def verdict(self, reading: Reading) -> Diagnosis:
         probabilities = reading.probabilities.astype(float)
         if self._crop:
-            probabilities *= np.where(self._allowed, 1, _OTHER_CROPS_WEIGHT)
+            probabilities *= np.where(self._allowed, 1, OTHER_CROPS_WEIGHT)
             probabilities /= probabilities.sum()
         ranked = [i for i in np.argsort(-probabilities, kind="stable") if self._allowed[i]]
         top = tuple(
@@ -56,50 +57,42 @@ class Judge:
 
     def _doubt_of_photo(self, reading: Reading) -> tuple[Doubt, str] | None:
         if reading.brightness < self._thresholds.brightness:
-            return "dark", "The photo is too dark. Take it again in daylight."
+            return "dark", REASONS["dark"]
         if reading.sharpness < self._thresholds.sharpness:
-            return "blurred", "The photo is blurred or blank. Focus on the leaf and hold still."
+            return "blurred", REASONS["blurred"]
         return None
 
     def _doubt_of_subject(self, reading: Reading) -> tuple[Doubt, str] | None:
         probabilities = reading.probabilities
         if probabilities[self._other].sum() > probabilities[~self._other].max():
             likeliest = self._labels[int(np.argmax(probabilities * self._other))]
-            if _NOT_A_LEAF.search(loose_spelling(likeliest)):
-                return "no_leaf", "No leaf was seen. Let one leaf fill most of the photo."
-            return "unknown_crop", "This looks like a plant that the model does not know."
+            if is_no_leaf(likeliest):
+                return "no_leaf", REASONS["no_leaf"]
+            return "unknown_crop", REASONS["unknown_crop"]
         if self._crop and probabilities[self._allowed].sum() < 0.5:
-            return "wrong_crop", f"This does not look like a leaf of {self._crop}. Check the crop."
+            return "wrong_crop", REASONS["wrong_crop"].format(crop=self._crop)
         if reading.novelty > self._thresholds.novelty:
-            return "unfamiliar", (
-                "This is unlike the photos that the model learned from: it may be another crop "
-                "or condition, or no leaf. Let one leaf fill most of the photo."
-            )
+            return "unfamiliar", REASONS["unfamiliar"]
         return None
 
     def _doubt_of_condition(self, top: Sequence[Candidate]) -> tuple[Doubt, str] | None:
         best, needed = top[0], self._thresholds.confidence
         if (crop := crop_of(best.label)) in self._without_healthy:
-            return "no_healthy_class", (
-                f"The model has never seen healthy {crop}, so it cannot tell whether this leaf "
-                "is sick at all."
-            )
+            return "no_healthy_class", REASONS["no_healthy_class"].format(crop=crop)
         for_healthy = self._thresholds.healthy_confidence
         if is_healthy(best.label) and needed <= best.probability < for_healthy:
-            return "close_call", "It looks healthy, but not clearly enough to rule out a disease."
+            return "close_call", REASONS["barely_healthy"]
         if best.probability >= needed:
             return None
         if len(top) == 1:
-            return "close_call", "The signs are too weak to tell. Photograph the leaf from closer."
+            return "close_call", REASONS["weak_signs"]
         part, whole = sorted((best.label, top[1].label), key=len)
         if whole.startswith(f"{part}_and_") and best.probability + top[1].probability >= needed:
             sure, rest = condition_of(part), whole.removeprefix(f"{part}_and_")
-            reason = f"{sure.capitalize()} is there. The only doubt is whether {rest} is there too."
+            reason = REASONS["partly_sure"].format(sure=sure.capitalize(), rest=rest)
             return "close_call", reason.replace("_", " ")
-        return "close_call", (
-            f"Too close to call between {plain_name(best.label)} and {plain_name(top[1].label)}. "
-            "Photograph the clearest marks from closer."
-        )
+        first, second = plain_name(best.label), plain_name(top[1].label)
+        return "close_call", REASONS["close_call"].format(first=first, second=second)
 
 
 def _known_crop(asked: str, labels: Sequence[str]) -> str:

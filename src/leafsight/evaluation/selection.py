@@ -22,10 +22,15 @@ class Selection:
 
 def select(examples: list[Example], info: ModelInfo, asked: str | None) -> Selection:
     """A held-out split never includes a photo that shaped the model, wherever it now lies."""
-    examples = _in_model_spelling(examples, info.labels)
+    examples = in_model_spelling(examples, info.labels)
     if asked == ALL:
         return Selection(ALL, examples)
     unsplit = examples[0].split is None
+    if unsplit and not info.seen:
+        raise UsageError(
+            "This export keeps no record of the photos that it learned from. Evaluate the model "
+            "that it came from, or add --split all if every photo here is new to it."
+        )
     split = _split_named(asked, {example.split for example in examples})
     candidates = examples if unsplit else in_split(examples, split)
     roles = _roles(candidates, examples, info)
@@ -41,6 +46,11 @@ def select(examples: list[Example], info: ModelInfo, asked: str | None) -> Selec
     if left_out:
         say(f"Left out {counted(left_out, 'photo')} that the model was trained or tuned on.")
     return Selection(split, kept, left_out)
+
+
+def tuned_on(examples: list[Example], info: ModelInfo) -> list[Example]:
+    roles = _roles(examples, examples, info)
+    return [example for example, role in zip(examples, roles, strict=True) if role == "val"]
 
 
 def _split_named(asked: str | None, present: set[Split | None]) -> Split:
@@ -70,7 +80,7 @@ def _roles(candidates: list[Example], examples: list[Example], info: ModelInfo) 
     return [role_of.get(example.group or example.path, "test") for example in candidates]
 
 
-def _in_model_spelling(examples: list[Example], labels: list[str]) -> list[Example]:
+def in_model_spelling(examples: list[Example], labels: list[str]) -> list[Example]:
     loose = [loose_spelling(label) for label in labels]
     spelled = {
         key: label for key, label in zip(loose, labels, strict=True) if loose.count(key) == 1

@@ -12,7 +12,7 @@ from leafsight.progress import say
 from leafsight.text import counted, duration
 from leafsight.training import pipeline
 from leafsight.training.run_folder import RunFolder
-from leafsight.training.settings import Options, RunSettings, resolve_settings
+from leafsight.training.settings import RUN_FORMAT, Options, RunSettings, resolve_settings
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,16 @@ def run_experiment(experiment: Experiment, rows: Sequence[str], plan_only: bool 
     for number, run in enumerate(pending, 1):
         say(f"Run {number} of {len(pending)}: {run[0]}, seed {run[1]}.")
         folder, options = experiment.run(*run).path, experiment.options(*run)
+        # A table's rows must share one split, which depends on the format.
+        formats = (stored.format_version for stored in _stored(experiment, run[1]).values())
         pipeline.train(
-            experiment.data, folder, options, resume=True, export=False, cache_folder=cache
+            experiment.data,
+            folder,
+            options,
+            resume=True,
+            export=False,
+            cache_folder=cache,
+            run_format=min(formats, default=RUN_FORMAT),
         )
     runs = map(RunFolder, experiment.out.glob("runs/*/"))
     if all(run.scores_file.exists() for run in runs):  # Another call may still be training one.

@@ -1,8 +1,9 @@
 """Random changes to a training photo, and the named sets of them that recipes use."""
 
+import io
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -64,6 +65,30 @@ def sharpness(image: Image.Image, rng: Generator) -> Image.Image:
     )
 
 
+def daylight(image: Image.Image, rng: Generator) -> Image.Image:
+    """Exposure, tone curve and white balance, from deep shade to noon."""
+    gains = np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.05, (3, 1)))
+    curves = gains * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.15))
+    return image.point((255 * curves.clip(0, 1)).round().astype(int).ravel().tolist())
+
+
+def low_resolution(image: Image.Image, rng: Generator) -> Image.Image:
+    side = round(image.width * rng.uniform(0.45, 0.9))
+    return image.resize((side, side), BILINEAR).resize(image.size, BILINEAR)
+
+
+def sensor_noise(image: Image.Image, rng: Generator) -> Image.Image:
+    """The fine grain that a sharp original has, and a recompressed training photo has lost."""
+    grain = rng.standard_normal((image.height, image.width, 1), np.float32) * rng.uniform(1, 6)
+    return Image.fromarray((np.asarray(image) + grain).clip(0, 255).astype(np.uint8))
+
+
+def jpeg(image: Image.Image, rng: Generator) -> Image.Image:
+    content = io.BytesIO()
+    image.save(content, "JPEG", quality=int(rng.integers(35, 95)))
+    return Image.open(content).convert("RGB")
+
+
 def rain(image: Image.Image, rng: Generator) -> Image.Image:
     streaks = Image.new("L", image.size)
     draw = ImageDraw.Draw(streaks)
@@ -86,6 +111,12 @@ def fog(image: Image.Image, rng: Generator) -> Image.Image:
 class Augmentation:
     changes: tuple[tuple[Change, float], ...] = ()  # Each with its chance.
     shortest_crop: float = 1.0  # As a share of the side.
+    # For sources where a photo shows its disease all over, so that any part keeps the label.
+    shortest_crop_of: Mapping[str, float] = field(default_factory=dict)
+    outdoors: float = 0.0  # The chance that a lab leaf gets an outdoor background.
+
+    def for_source(self, source: str) -> "Augmentation":
+        return replace(self, shortest_crop=self.shortest_crop_of.get(source, self.shortest_crop))
 
     def __call__(self, image: Image.Image, size: int, rng: Generator) -> Image.Image:
         sides = rng.uniform(self.shortest_crop, 1, 2) * image.size
@@ -99,10 +130,23 @@ class Augmentation:
 
 
 _FLIPS = ((horizontal_flip, 0.5), (vertical_flip, 0.5))
+_TURNS = (*_FLIPS, (quarter_turn, 0.5))
 AUGMENTATIONS = {
     "none": Augmentation(),
-    "light": Augmentation(
-        (*_FLIPS, (quarter_turn, 0.5), (colour_jitter, 0.6), (sharpness, 0.4)), shortest_crop=0.8
+    "light": Augmentation((*_TURNS, (colour_jitter, 0.6), (sharpness, 0.4)), shortest_crop=0.8),
+    "outdoors": Augmentation(
+        (
+            *_TURNS,
+            (colour_jitter, 0.5),
+            (daylight, 0.5),
+            (low_resolution, 0.1),
+            (sharpness, 0.5),
+            (sensor_noise, 0.25),
+            (jpeg, 0.25),
+        ),
+        shortest_crop=0.75,
+        shortest_crop_of={"plantdoc": 0.45},
+        outdoors=0.6,
     ),
     "model-lite-paper": Augmentation(
         (*_FLIPS, (rotation, 0.3), (affine, 0.3), (colour_jitter, 0.5), (rain, 0.1), (fog, 0.1))

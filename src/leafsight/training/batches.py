@@ -13,6 +13,8 @@ from leafsight.datasets.examples import Example
 from leafsight.photos import Pixels
 from leafsight.training.augment import Augmentation
 from leafsight.training.corpus import Corpus
+from leafsight.training.recipes import Recipe
+from leafsight.training.scenery import Scenery
 
 
 def steps_per_epoch(photos: int, batch_size: int, processes: int) -> int:
@@ -20,13 +22,23 @@ def steps_per_epoch(photos: int, batch_size: int, processes: int) -> int:
     return max(round(photos / (batch_size * processes)), min(photos // (8 * processes), 4), 1)
 
 
-def balanced(examples: list[Example], balance: float, rng: np.random.Generator) -> list[Example]:
-    """As many photos, with those of rare classes repeated in place of some of the common."""
-    if not balance:
+def balanced(examples: list[Example], recipe: Recipe, rng: np.random.Generator) -> list[Example]:
+    """As many photos, with those of rare classes repeated in place of some of the common.
+
+    Where the recipe weighs sources, classes are balanced within each source.
+    """
+    if not recipe.balance and not recipe.source_weights:
         return examples
-    counts = Counter(example.label for example in examples)
+    sources = np.array([example.source if recipe.source_weights else "" for example in examples])
+    cells = [(source, example.label) for source, example in zip(sources, examples, strict=True)]
+    counts = Counter(cells)
+    weights = np.array([counts[cell] for cell in cells]) ** -float(recipe.balance)
+    for source in set(sources):
+        weights[sources == source] *= (
+            recipe.source_weights.get(source, 1) / weights[sources == source].mean()
+        )
     order = rng.permutation(len(examples))
-    weights = np.array([counts[examples[index].label] for index in order]) ** -float(balance)
+    weights = weights[order]
     # Evenly spaced draws repeat a photo no more often than its weight asks for.
     marks = (np.arange(len(order)) + rng.random()) * weights.sum() / len(order)
     return [examples[index] for index in order[np.searchsorted(weights.cumsum()[:-1], marks)]]
@@ -44,12 +56,16 @@ def augmented_batch(
     corpus: Corpus,
     examples: Sequence[Example],
     augmentation: Augmentation,
+    scenery: Scenery,
     size: int,
     rng: np.random.Generator,
     pool: ThreadPoolExecutor,
 ) -> tuple[Tensor, Tensor]:
-    def augment(pixels: Pixels, own_rng: np.random.Generator) -> Pixels:
-        return np.asarray(augmentation(Image.fromarray(pixels), size, own_rng))
+    def augment(pixels: Pixels, example: Example, own_rng: np.random.Generator) -> Pixels:
+        photo = Image.fromarray(pixels)
+        if augmentation.outdoors and own_rng.random() < augmentation.outdoors:
+            photo = scenery.move(photo, example, own_rng)
+        return np.asarray(augmentation.for_source(example.source)(photo, size, own_rng))
 
-    photos = list(pool.map(augment, corpus.pixels(examples), rng.spawn(len(examples))))
+    photos = list(pool.map(augment, corpus.pixels(examples), examples, rng.spawn(len(examples))))
     return torch.from_numpy(np.stack(photos)), torch.from_numpy(corpus.targets(examples))

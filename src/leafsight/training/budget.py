@@ -1,6 +1,8 @@
 """How far a run has come, by steps or by the clock."""
 
+import statistics
 import time
+from collections import deque
 
 from accelerate.utils import broadcast_object_list
 
@@ -8,6 +10,7 @@ from accelerate.utils import broadcast_object_list
 _EXPORT_SECONDS = 15.0
 INFERENCE_COST = 0.4  # Of a training step on the same photo.
 _LEAST_TRAINING_SHARE = 0.1
+_STEPS_REMEMBERED = 15
 
 
 class Clock:
@@ -38,16 +41,16 @@ class TimeBudget:
         self._clock, self._closing_photos = clock, closing_photos
         self._first_step = 0.0 if resumed else clock.seconds()
         self._last_step = clock.seconds()
-        self._seconds_per_photo = 0.0
+        self._seconds_per_photo: deque[float] = deque(maxlen=_STEPS_REMEMBERED)
         self.progress = min(resumed * clock.seconds() / self._seconds, 0.999)
 
     def spend(self, photos: int) -> None:
         now = self._clock.seconds()
-        self._seconds_per_photo += 0.1 * (
-            (now - self._last_step) / photos - self._seconds_per_photo
-        )
+        self._seconds_per_photo.append((now - self._last_step) / photos)
         self._last_step = now
-        closing = _EXPORT_SECONDS + self._closing_photos * self._seconds_per_photo * INFERENCE_COST
+        # The median passes over the steps that follow a validation.
+        per_photo = statistics.median(self._seconds_per_photo)
+        closing = _EXPORT_SECONDS + self._closing_photos * per_photo * INFERENCE_COST
         span = max(
             self._seconds - closing - self._first_step, _LEAST_TRAINING_SHARE * self._seconds
         )

@@ -1,7 +1,7 @@
 """A trained network, fitted with everything that its verdicts need."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,9 +16,11 @@ from leafsight.evaluation.scores import Outcome
 from leafsight.networks.network import Network
 from leafsight.training.calibration import fit_temperature, fit_thresholds
 from leafsight.training.corpus import Corpus
-from leafsight.training.graph import ModelGraph, heat_for, pool
-from leafsight.training.novelty import NOVELTY_PHOTOS, Novelty
+from leafsight.training.graph import ModelGraph, heat_for
+from leafsight.training.novelty import NOVELTY_PHOTOS, Distance, Novelty
 from leafsight.training.quality import photo_quality
+
+_PHOTOS_FOR_A_KIND = 30
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,14 @@ class Calibrated:
 @torch.no_grad()
 def calibrate(network: Network, corpus: Corpus) -> Calibrated:
     """Nothing is fitted on the test split."""
-    sample, val = _evenly_by_class(corpus.part("train"), NOVELTY_PHOTOS), corpus.part("val")
-    novelty = Novelty(_measure(network, corpus, sample)[1], torch.tensor(corpus.targets(sample)))
+    sample, kinds = _evenly_by_kind(corpus.part("train"), NOVELTY_PHOTOS)
+    val = corpus.part("val")
     on_val = _measure(network, corpus, val)
+    novelty = Novelty(Distance(_measure(network, corpus, sample)[1], kinds), on_val[1], on_val[0])
     temperature = fit_temperature(on_val[0], torch.tensor(corpus.targets(val)))
 
     def as_readings(logits: Tensor, pooled: Tensor, *quality: Tensor) -> list[Reading]:
-        outputs = ((logits / temperature).softmax(1), novelty(pooled), *quality)
+        outputs = ((logits / temperature).softmax(1), novelty(pooled, logits), *quality)
         return list(map(Reading, *(output.numpy() for output in outputs)))
 
     readings: dict[Split, list[Reading]] = {"val": as_readings(*on_val)}
@@ -58,13 +61,20 @@ def _measure(network: Network, corpus: Corpus, examples: Sequence[Example]) -> l
     rows = []
     for pixels in map(torch.from_numpy, corpus.batches(examples, 8)):
         features = network.features(pixels)
-        rows.append((network.head(features), pool(network, features), *photo_quality(pixels)))
+        rows.append((network.head(features), network.pooled(features), *photo_quality(pixels)))
     return [torch.cat(column) for column in zip(*rows, strict=True)]
 
 
-def _evenly_by_class(examples: Sequence[Example], count: int) -> list[Example]:
-    by_class = defaultdict(list)
+def _evenly_by_kind(examples: Sequence[Example], count: int) -> tuple[list[Example], Tensor]:
+    """A class in a lab and in a field are two kinds, where each source has enough photos of it."""
+    sizes = Counter((example.label, example.source) for example in examples)
+    by_kind = defaultdict(list)
     for example in examples:
-        by_class[example.label].append(example)
-    rounds = itertools.chain.from_iterable(itertools.zip_longest(*by_class.values()))
-    return list(itertools.islice(filter(None, rounds), max(count, 2 * len(by_class))))
+        own_kind = sizes[example.label, example.source] >= _PHOTOS_FOR_A_KIND
+        by_kind[example.label, example.source if own_kind else ""].append(example)
+    numbered = ([(e, kind) for e in part] for kind, part in enumerate(by_kind.values()))
+    rounds = itertools.chain.from_iterable(itertools.zip_longest(*numbered))
+    chosen = list(
+        itertools.islice(filter(None, rounds), max(count, _PHOTOS_FOR_A_KIND * len(by_kind)))
+    )
+    return [example for example, _ in chosen], torch.tensor([kind for _, kind in chosen])

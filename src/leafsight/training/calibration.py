@@ -13,10 +13,12 @@ from leafsight.diagnosis.results import Reading
 from leafsight.labels import is_healthy, is_other
 
 RIGHT_AMONG_ANSWERED = 0.96
+# Of a hard source, 96% would leave next to no answers. Its error rate must shrink to this share.
+ERROR_LEFT = 0.3
 SICK_ANSWERED_HEALTHY = 0.005
 _CONFIDENCES = np.arange(70, 100) / 100
 _PHOTOS_TO_JUDGE_A_SOURCE = 100
-_FAMILIAR_SHARE = 0.95
+_FAMILIAR_SHARE = 0.92
 _DARKEST_ALLOWED = 0.25
 
 
@@ -47,11 +49,13 @@ def fit_thresholds(
     safe = [c for c in _CONFIDENCES if (missed >= c).sum() <= SICK_ANSWERED_HEALTHY * sick.sum()]
     return Thresholds(
         confidence=confidence,
-        healthy_confidence=max(round((1 + confidence) / 2, 3), min(safe, default=_CONFIDENCES[-1])),
+        healthy_confidence=max(
+            round((1 + confidence) / 2, 3), float(min(safe, default=_CONFIDENCES[-1]))
+        ),
         # The fewer the photos, the less of their range they show.
-        novelty=np.quantile(novelty, _FAMILIAR_SHARE) * (1 + 40 / len(examples)),
-        brightness=min(np.quantile(brightness, 0.01) / 2, _DARKEST_ALLOWED),
-        sharpness=np.quantile(sharpness, 0.01) / 2,
+        novelty=float(np.quantile(novelty, _FAMILIAR_SHARE)) * (1 + 40 / len(examples)),
+        brightness=min(float(np.quantile(brightness, 0.01)) / 2, _DARKEST_ALLOWED),
+        sharpness=float(np.quantile(sharpness, 0.01)) / 2,
     )
 
 
@@ -64,8 +68,10 @@ def _confidence_needed(
     sources = np.array([example.source for example in examples])
     large = [s for s, count in Counter(sources).items() if count >= _PHOTOS_TO_JUDGE_A_SOURCE]
     parts = [np.full(len(examples), True), *(sources == source for source in large)]
+    goals = [RIGHT_AMONG_ANSWERED]
+    goals += [min(goals[0], 1 - ERROR_LEFT * (1 - right[part].mean())) for part in parts[1:]]
     for needed in _CONFIDENCES:
         answers = [right[part & (confidences >= needed)] for part in parts]
-        if all(part.sum() >= RIGHT_AMONG_ANSWERED * len(part) for part in answers):
+        if all(part.sum() >= goal * len(part) for part, goal in zip(answers, goals, strict=True)):
             return float(needed)
     return float(_CONFIDENCES[-1])

@@ -1,7 +1,7 @@
 """A run's data: read, decoded, split and free of leaks."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafsight.datasets import read_examples
+from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import Example, Split, in_split
 from leafsight.datasets.fingerprints import fingerprints
-from leafsight.datasets.splits import complete_splits, without_leaks
+from leafsight.datasets.likeness import thumbnail
+from leafsight.datasets.splits import complete_splits, leaks
 from leafsight.datasets.unknown import read_unknown
+from leafsight.diagnosis.model_file import FINGERPRINT_BYTES
 from leafsight.errors import DataError
 from leafsight.labels import is_other
 from leafsight.parallel import chunks
@@ -31,6 +34,7 @@ class Corpus:
     labels: list[str]
     fingerprints: dict[Path, bytes]
     cache: PhotoCache
+    leaked: Mapping[Path, Split]  # Left out, for repeating a photo of that split.
 
     def part(self, split: Split) -> list[Example]:
         return in_split(self.examples, split)
@@ -45,6 +49,11 @@ class Corpus:
         index = {label: position for position, label in enumerate(self.labels)}
         return np.array([index[example.label] for example in examples], np.int64)
 
+    def shaped_by(self, split: Split) -> list[bytes]:
+        """The fingerprints of a split's photos, and of the left-out photos that repeat them."""
+        repeats = (path for path, repeated in self.leaked.items() if repeated == split)
+        return [self.fingerprints[path] for path in (*(e.path for e in self.part(split)), *repeats)]
+
     def digest(self) -> str:
         """The same for the same photos, labels and splits, wherever they lie."""
         facts = [(self.fingerprints[e.path], e.label, e.split) for e in self.examples]
@@ -58,8 +67,9 @@ def prepare_corpus(
     cache_folder: Path,
     unknown: Path | None = None,
     unscorable: frozenset[bytes] = frozenset(),
+    near_copies: bool = True,
 ) -> Corpus:
-    """`unscorable` holds the fingerprints of photos that must stay out of val and test."""
+    """`unscorable` holds the short fingerprints of photos that must stay out of val and test."""
     lists = [read_examples(data), read_unknown(unknown) if unknown else []]
     _check_classes(data, lists[0])
     digests = fingerprints(lists[0] + lists[1])
@@ -67,18 +77,24 @@ def prepare_corpus(
         raise DataError(f"{min(both)} is both in {data} and among the unknown photos.")
     cache = PhotoCache(cache_folder, digests, recipe.framing)
     _name_unreadable(cache.unreadable)
+    original = {path: digest for path, digest in digests.items() if path not in cache.unreadable}
+    if near_copies:
+        original = originals(original, lambda path: thumbnail(cache.read([path])[0]))
     examples = []
     for listed in lists:  # One may come split, and the other not.
         readable = [example for example in listed if example.path not in cache.unreadable]
         readable.sort(key=lambda example: (digests[example.path], example.label))
-        examples += complete_splits(readable, digests, seed, recipe.held_out)
-    clean = without_leaks(examples, digests)
-    if leaked := len(examples) - len(clean):
+        examples += complete_splits(readable, original, seed, recipe.held_out)
+    leaked = leaks(examples, original)
+    clean = [example for example in examples if example.path not in leaked]
+    if leaked:
         say(
-            f"Left {counted(leaked, 'photo')} out of the scores, for being a copy of a photo in "
-            "an earlier split, or in its group."
+            f"Left {counted(len(leaked), 'photo')} out of the scores, for being a copy of a photo "
+            "in an earlier split, or in its group."
         )
-    if taught := {e for e in clean if e.split != "train" and digests[e.path] in unscorable}:
+    learned = {original[p] for p in original if digests[p][:FINGERPRINT_BYTES] in unscorable}
+    if taught := {e for e in clean if e.split != "train" and original[e.path] in learned}:
+        leaked |= dict.fromkeys((example.path for example in taught), "train")
         say(f"Left {counted(len(taught), 'photo')} out of the scores: an earlier run saw them.")
         clean = [example for example in clean if example not in taught]
     _check_classes(data, in_split(clean, "train"))
@@ -89,9 +105,9 @@ def prepare_corpus(
     if not in_split(clean, "val"):
         raise DataError(
             f"{data} leaves no photo to validate on. A class needs at least 3 different photos, "
-            "not all in one group."
+            "not all copies of each other or in one group."
         )
-    return Corpus(clean, labels, digests, cache)
+    return Corpus(clean, labels, digests, cache, leaked)
 
 
 def _check_classes(data: Path, examples: list[Example]) -> None:

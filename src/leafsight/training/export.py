@@ -32,7 +32,7 @@ def model_file_bytes(graph: ModelGraph, info: ModelInfo, photos: Pixels) -> byte
 
 def _to_onnx(graph: ModelGraph, size: int) -> onnx.ModelProto:
     try:
-        with _quietly():
+        with quietly():
             program = torch.onnx.export(
                 graph.eval(),
                 (torch.zeros(2, size, size, 3, dtype=torch.uint8),),
@@ -70,7 +70,7 @@ def check_agreement(graph: ModelGraph, model: Model, pixels: Pixels) -> None:
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """The exporter warns of its own internals, which a user can do nothing about."""
     logging.disable(logging.WARNING)
     try:

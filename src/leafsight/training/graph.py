@@ -56,10 +56,6 @@ def heat_for(network: Network, pixels: Tensor) -> nn.Module | None:
     return LinearHeat(weights.T) if linear else SlopeHeat(network)
 
 
-def pool(network: Network, features: Tensor) -> Tensor:
-    return network.as_map(features).mean((2, 3))
-
-
 class ModelGraph(nn.Module):
     def __init__(
         self, network: Network, temperature: float, novelty: Novelty, heat: nn.Module | None
@@ -73,6 +69,8 @@ class ModelGraph(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         features = self.network.features(pixels)
-        probabilities = (self.network.head(features) / self.temperature).softmax(1)
-        outputs = probabilities, self.novelty(pool(self.network, features)), *photo_quality(pixels)
+        logits = self.network.head(features)
+        probabilities = (logits / self.temperature).softmax(1)
+        novelty = self.novelty(self.network.pooled(features), logits)
+        outputs = probabilities, novelty, *photo_quality(pixels)
         return (*outputs, self.heat(features)) if self.heat else outputs

@@ -1,19 +1,13 @@
 """The epochs: train, validate, checkpoint."""
 
-import math
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import numpy as np
 import torch
-from accelerate.utils import gather_object
-from torch import Tensor
-from torch.nn import functional as F
 
 from leafsight.datasets.examples import Example
-from leafsight.errors import TrainingError
 from leafsight.networks.network import Network
 from leafsight.parallel import core_count
 from leafsight.progress import Progress, say
@@ -27,24 +21,10 @@ from leafsight.training.hardware import describe_hardware
 from leafsight.training.learner import Learner
 from leafsight.training.novelty import NOVELTY_PHOTOS
 from leafsight.training.run_folder import Checkpoint, EpochMetrics
+from leafsight.training.scenery import Scenery
 from leafsight.training.settings import RunSettings
+from leafsight.training.tally import Tally, epoch_metrics
 from leafsight.training.teacher import Teacher
-
-
-@dataclass
-class Tally:
-    photos: int = 0
-    loss: float = 0.0
-    right: int = 0
-
-    def add(self, logits: Tensor, targets: Tensor) -> None:
-        self.photos += len(targets)
-        self.loss += F.cross_entropy(logits.float(), targets, reduction="sum").item()
-        self.right += int((logits.argmax(1) == targets).sum())
-
-    def over_all_processes(self) -> "Tally":
-        parts = gather_object([(self.photos, self.loss, self.right)])
-        return Tally(*(sum(column) for column in zip(*parts, strict=True)))
 
 
 def run_epochs(
@@ -61,7 +41,7 @@ def run_epochs(
     steps = steps_per_epoch(len(train), recipe.batch_size, processes)
     budget = _budget(settings, corpus, steps, len(checkpoint.history), clock)
     _restore(learner, checkpoint)
-    augmentation = AUGMENTATIONS[recipe.augmentation]
+    augmentation, scenery = AUGMENTATIONS[recipe.augmentation], Scenery(corpus)
 
     def work_done() -> float:
         return budget.progress if settings.minutes else recipe.work_done(budget.progress)
@@ -74,10 +54,12 @@ def run_epochs(
             own_rng = np.random.default_rng((settings.seed, epoch, 1 + rank))
             torch.manual_seed(int(own_rng.integers(2**62)))
             learner.wrapped.train()
-            drawn = balanced(train, recipe.balance, order_rng)
+            drawn = balanced(train, recipe, order_rng)
             for batch in shuffled_batches(drawn, steps, order_rng, rank, processes):
                 size = recipe.size_at(budget.progress)
-                pixels, targets = augmented_batch(corpus, batch, augmentation, size, own_rng, pool)
+                pixels, targets = augmented_batch(
+                    corpus, batch, augmentation, scenery, size, own_rng, pool
+                )
                 lesson = teacher.lesson(batch) if teacher else None
                 tally.add(learner.step(pixels, targets, budget.progress, lesson), targets)
                 budget.spend(len(batch))
@@ -129,19 +111,13 @@ def _measure(
 ) -> EpochMetrics:
     seconds, accelerator = time.monotonic() - started, learner.accelerator
     own_share = corpus.part("val")[accelerator.process_index :: accelerator.num_processes]
-    train = tally.over_all_processes()
-    val = validate(learner.network, corpus, own_share).over_all_processes()
-    if not math.isfinite(train.loss):
-        raise TrainingError(f"Training diverged in epoch {epoch}. Try another --recipe or --seed.")
-    return EpochMetrics(
-        epoch=epoch,
-        train_loss=train.loss / train.photos,
-        train_accuracy=train.right / train.photos,
-        val_loss=val.loss / val.photos,
-        val_accuracy=val.right / val.photos,
+    return epoch_metrics(
+        epoch,
+        tally.over_all_processes(),
+        validate(learner.network, corpus, own_share).over_all_processes(),
         learning_rate=learner.optimizer.param_groups[0]["lr"],
         size=size,
-        photos_per_second=train.photos / seconds,
+        epoch_seconds=seconds,
         seconds=clock.seconds(),
     )
 
@@ -157,12 +133,7 @@ def _restore(learner: Learner, checkpoint: Checkpoint) -> None:
 def _record(
     learner: Learner, checkpoint: Checkpoint, metrics: EpochMetrics, finished: bool
 ) -> None:
-    state, scaler = learner.network.state_dict(), learner.accelerator.scaler
-    checkpoint.weights = {name: value.to("cpu", copy=True) for name, value in state.items()}
+    scaler = learner.accelerator.scaler
     checkpoint.optimizer = {} if finished else learner.optimizer.state_dict()
     checkpoint.scaler = scaler.state_dict() if scaler else {}
-    checkpoint.hardware = describe_hardware(learner.accelerator)
-    checkpoint.history.append(metrics)
-    checkpoint.finished = finished
-    if checkpoint.best_epoch() is metrics:
-        checkpoint.best_weights = checkpoint.weights
+    checkpoint.record(learner.network, metrics, describe_hardware(learner.accelerator), finished)

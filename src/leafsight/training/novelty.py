@@ -1,7 +1,8 @@
-"""How far a photo's features lie from those of every class that was trained on.
+"""How unlike the training photos a photo is.
 
-Lee and others' Mahalanobis distance (2018), on features of unit length. The covariance keeps its
-widest directions and one variance for the rest, which needs few photos and little room.
+Two signs are joined. One is Lee and others' Mahalanobis distance (2018) from the nearest class, on
+features of unit length; its covariance keeps the widest directions and one variance for the rest,
+which needs few photos and little room. The other is a weak top logit (Vaze and others, 2022).
 """
 
 import torch
@@ -10,9 +11,24 @@ from torch.nn import functional as F
 
 NOVELTY_PHOTOS = 1000
 _MOST_DIRECTIONS = 64
+_LEAST_LOGIT_SPREAD = 1.0
 
 
 class Novelty(nn.Module):
+    def __init__(self, distance: "Distance", pooled: Tensor, logits: Tensor) -> None:
+        """Scaled on validation photos, over which both signs then vary alike."""
+        super().__init__()
+        self.distance = distance
+        top, spread = logits.amax(1), distance(pooled).clamp(min=1e-6).log().std(correction=0)
+        self._usual_top = float(top.median())
+        self._weight = float(spread) / max(float(top.std(correction=0)), _LEAST_LOGIT_SPREAD)
+
+    def forward(self, pooled: Tensor, logits: Tensor) -> Tensor:
+        weakness = self._weight * (self._usual_top - logits.amax(1))
+        return torch.mul(self.distance(pooled), weakness.exp())
+
+
+class Distance(nn.Module):
     centre: Tensor
     means: Tensor
     directions: Tensor

@@ -1,13 +1,17 @@
 """A recipe's optimiser and its learning-rate schedule."""
 
 import math
+from typing import Any, TypeAlias
 
 import torch
-from torch import nn
 
+from leafsight.networks.fused_mobilenet import LesionBranch
 from leafsight.networks.fused_resnet import MultiScaleFusion
+from leafsight.networks.network import Network
 from leafsight.training.recipes import Recipe
 from leafsight.training.soap import Soap
+
+Group: TypeAlias = dict[str, Any]
 
 _WARM_UP_SHARE = 0.03
 _DECAY_SHARE = 0.75
@@ -15,13 +19,13 @@ _DECAY_SHARE = 0.75
 _MERGE_RATE = 0.02
 
 
-def build_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+def build_optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
     """Each parameter group has a `rate`: its share of the schedule's learning rate."""
     fusions = [module for module in network.modules() if isinstance(module, MultiScaleFusion)]
     merging = {id(fusion.merge.weight) for fusion in fusions if recipe.optimizer != "sgd"}
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     matrices = [p for p in trained if p.ndim > 1 and id(p) not in merging]
-    groups = [
+    groups: list[Group] = [
         {"params": matrices, "weight_decay": recipe.weight_decay, "rate": 1.0},
         {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0, "rate": 1.0},
         {
@@ -30,6 +34,8 @@ def build_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer
             "rate": _MERGE_RATE,
         },
     ]
+    if recipe.new_layer_rate != 1:
+        groups = _with_faster(groups, _new_parameters(network), recipe.new_layer_rate)
     match recipe.optimizer:
         case "soap":
             return Soap(groups, recipe.learning_rate)
@@ -39,6 +45,24 @@ def build_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer
             return torch.optim.AdamW(groups, recipe.learning_rate, fused=True)
         case "sgd":
             return torch.optim.SGD(groups, recipe.learning_rate, momentum=0.9)
+
+
+def _new_parameters(network: Network) -> set[int]:
+    last = network.last_layer()
+    branches = (module for module in network.modules() if isinstance(module, LesionBranch))
+    return {id(parameter) for module in (last, *branches) for parameter in module.parameters()}
+
+
+def _with_faster(groups: list[Group], faster: set[int], factor: float) -> list[Group]:
+    return [
+        group
+        | {
+            "params": [p for p in group["params"] if (id(p) in faster) == is_faster],
+            "rate": group["rate"] * (factor if is_faster else 1),
+        }
+        for is_faster in (False, True)
+        for group in groups
+    ]
 
 
 def learning_rate_at(recipe: Recipe, progress: float) -> float:

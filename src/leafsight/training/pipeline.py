@@ -11,15 +11,18 @@ from accelerate import Accelerator
 from leafsight.datasets.csv_list import write_csv_list
 from leafsight.errors import DataError, TrainingError
 from leafsight.progress import say
+from leafsight.training import bundled_weights
 from leafsight.training.budget import Clock
 from leafsight.training.corpus import Corpus, prepare_corpus
 from leafsight.training.curves import write_curves
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
 from leafsight.training.learner import Learner
 from leafsight.training.loop import run_epochs
+from leafsight.training.probe import fit_probe
 from leafsight.training.release import finish_run
 from leafsight.training.run_folder import Checkpoint, RunFolder
 from leafsight.training.settings import (
+    RUN_FORMAT,
     Options,
     RunSettings,
     check_same_options,
@@ -39,6 +42,7 @@ def train(
     export: bool = True,
     cache_folder: Path | None = None,
     started: float | None = None,
+    run_format: int = RUN_FORMAT,
 ) -> RunFolder:
     """Train into `out`. `started` is the `time.monotonic()` that --minutes counts from."""
     started = started or time.monotonic()
@@ -47,7 +51,7 @@ def train(
         check_same_options(stored, options)
     elif not options.network and (earlier := earlier_run(options.weights)):
         options = replace(options, network=RunFolder(earlier).read_settings().network)
-    settings = stored or resolve_settings(data, options)
+    settings = stored or resolve_settings(data, options, run_format)
     accelerator.wait_for_everyone()
     with run.in_use() if accelerator.is_main_process else contextlib.nullcontext():
         with accelerator.main_process_first():
@@ -74,7 +78,12 @@ def corpus_for(data: Path, settings: RunSettings, cache_folder: Path) -> Corpus:
     teacher = Path(settings.teacher) if settings.teacher else None
     sources = filter(None, (teacher, earlier_run(settings.weights)))
     learned = frozenset().union(*(RunFolder(run).learned_photos() for run in sources))
-    return prepare_corpus(data, settings.recipe, settings.seed, cache_folder, unknown, learned)
+    if settings.weights == bundled_weights.BUNDLED_WEIGHTS:
+        learned |= bundled_weights.learned_photos()
+    near_copies = settings.format_version > 1  # A stored run keeps the split that it began with.
+    return prepare_corpus(
+        data, settings.recipe, settings.seed, cache_folder, unknown, learned, near_copies
+    )
 
 
 def _fit(
@@ -94,16 +103,20 @@ def _fit(
         write_csv_list(run.split_file, corpus.examples)
     counts = ", ".join(f"{len(corpus.part(s)):,} {s}" for s in ("train", "val", "test"))
     say(
-        f"{settings.network}, recipe {settings.recipe.name}, on {describe_hardware(accelerator)}: "
-        f"{len(corpus.labels)} classes; photos: {counts}."
+        f"{settings.network}, weights {settings.weights}, recipe {settings.recipe.name}, on "
+        f"{describe_hardware(accelerator)}: {len(corpus.labels)} classes; photos: {counts}."
     )
     if checkpoint.history:
         say(f"Going on after epoch {len(checkpoint.history)}.")
     keep_freed_memory()
     clock = Clock(started, checkpoint.history[-1].seconds if checkpoint.history else 0.0)
     was_finished = checkpoint.finished
-    learner = Learner.prepare(network, settings.recipe, accelerator)
-    for latest in run_epochs(learner, corpus, settings, checkpoint, clock, teacher):
+    if settings.recipe.last_layer_only:
+        epochs = fit_probe(network, corpus, checkpoint, accelerator, clock)
+    else:
+        learner = Learner.prepare(network, settings.recipe, accelerator)
+        epochs = run_epochs(learner, corpus, settings, checkpoint, clock, teacher)
+    for latest in epochs:
         if accelerator.is_main_process:
             run.write_checkpoint(latest)
             _write_history(run, latest)

@@ -28,6 +28,12 @@ class Recipe(BaseModel):
     balance: float = 0.0  # At 1 an epoch draws every class equally often; at 0, every photo.
     held_out: float = 0.15  # Of unsplit data: the share for validation, and again for the test.
     first_size: int | None = None  # Early steps on smaller photos cost less.
+    source_weights: dict[str, float] = {}  # How much more often a source's photos are drawn.
+    new_layer_rate: float = 1.0  # The layers without pretrained weights learn this much faster.
+    # Depthwise kernels past 3×3 have few weights, and a gradient that is slow on a CPU.
+    fixed_wide_kernels: bool = False
+    freeze: str | None = None  # The default of --freeze, for the networks made on MobileNetV3.
+    last_layer_only: bool = False  # Then one solver's pass replaces the epochs.
 
     def size_at(self, progress: float) -> int:
         last = self.framing.size
@@ -62,6 +68,18 @@ _FINETUNE = Recipe(
     weight_decay=0.02,
     label_smoothing=0.05,
 )
+_TRANSFER = _FINETUNE.model_copy(
+    update={
+        "name": "transfer",
+        "learning_rate": 0.0008,
+        "epochs": 20,
+        "weight_decay": 0.05,
+        "balance": 0.5,
+        "new_layer_rate": 3.0,
+        "fixed_wide_kernels": True,
+        "freeze": "stage2",
+    }
+)
 _ALL = (
     Recipe(
         name="scratch",
@@ -79,6 +97,25 @@ _ALL = (
     _FINETUNE,
     _FINETUNE.model_copy(
         update={"name": "refine", "learning_rate": 0.00025, "epochs": 4, "balance": 0.3}
+    ),
+    _FINETUNE.model_copy(
+        update={"name": "probe", "epochs": 1, "augmentation": "none", "last_layer_only": True}
+    ),
+    _TRANSFER,
+    _TRANSFER.model_copy(
+        update={
+            "name": "crops",
+            "learning_rate": 0.0007,
+            "batch_size": 32,
+            "epochs": 7,
+            "framing": Framing(256, 256),
+            "freeze": "stem",
+            "augmentation": "outdoors",
+            "label_smoothing": 0.02,
+            "balance": 0.4,
+            "first_size": 144,
+            "source_weights": {"plantdoc": 3.2, "plantvillage": 0.5, "plantpathology": 1.15},
+        }
     ),
     Recipe(
         name="model-lite-paper",

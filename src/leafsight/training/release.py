@@ -14,6 +14,7 @@ from leafsight.evaluation.tables import headlines
 from leafsight.files import write_atomically
 from leafsight.labels import crops_without_healthy, is_other
 from leafsight.networks.fused_resnet import WeightedFusion
+from leafsight.networks.lite_inference import inference_form
 from leafsight.networks.network import Network
 from leafsight.progress import say
 from leafsight.text import csv_line, printable
@@ -30,7 +31,7 @@ def finish_run(
     run: RunFolder, settings: RunSettings, checkpoint: Checkpoint, corpus: Corpus, export: bool
 ) -> None:
     say(f"Calibrating and scoring the best epoch, {checkpoint.best_epoch().epoch}.")
-    network = run.best_network()
+    network = inference_form(run.best_network())
     calibrated = calibrate(network, corpus)
     conditions = [label for label in corpus.labels if not is_other(label)]
     scores = {split: score(part, conditions, split) for split, part in calibrated.outcomes.items()}
@@ -44,12 +45,9 @@ def finish_run(
         framing=settings.recipe.framing,
         thresholds=calibrated.thresholds,
         origin=_origin(settings, checkpoint, network),
-        scores={split: Score(**vars(part)) for split, part in scores.items() if part.photos},
+        scores={split: _brief(part) for split, part in scores.items() if part.photos},
         credits=credits_for(example.source for example in corpus.examples),
-        seen={
-            split: pack_fingerprints(corpus.fingerprints[e.path] for e in corpus.part(split))
-            for split in ORDER[:-1]
-        },
+        seen={split: pack_fingerprints(corpus.shaped_by(split)) for split in ORDER[:-1]},
     )
     compared = corpus.pixels(corpus.part("val")[:_PHOTOS_COMPARED])
     content = model_file_bytes(calibrated.graph, info, compared)
@@ -59,6 +57,11 @@ def finish_run(
     if crops := ", ".join(crops_without_healthy(conditions)):
         say(f"Answers on {crops} will be unsure: the data has no healthy class for them.")
     say(f"Wrote {run.model_file} and {run.report_file}.")
+
+
+def _brief(scores: Scores) -> Score:
+    accuracy, answered = scores.accuracy or 0.0, scores.share_answered or 0.0
+    return Score(scores.photos, accuracy, answered, scores.right_among_answered)
 
 
 def _origin(settings: RunSettings, checkpoint: Checkpoint, network: Network) -> Origin:

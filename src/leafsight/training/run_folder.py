@@ -14,10 +14,11 @@ from filelock import FileLock, Timeout
 from torch import Tensor
 
 from leafsight.datasets import read_examples
-from leafsight.datasets.examples import in_split
+from leafsight.datasets.examples import Example, in_split
 from leafsight.datasets.fingerprints import fingerprints
+from leafsight.diagnosis.model_file import FINGERPRINT_BYTES
 from leafsight.errors import TrainingError, UsageError
-from leafsight.files import atomic_file, write_atomically
+from leafsight.files import atomic_file, is_occupied, write_atomically
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
 from leafsight.text import csv_line
@@ -56,6 +57,16 @@ class Checkpoint:
     def best_epoch(self) -> EpochMetrics:
         return max(self.history, key=EpochMetrics.merit)
 
+    def record(
+        self, network: Network, metrics: EpochMetrics, hardware: str, finished: bool
+    ) -> None:
+        state = network.state_dict()
+        self.weights = {name: value.to("cpu", copy=True) for name, value in state.items()}
+        self.hardware, self.finished = hardware, finished
+        self.history.append(metrics)
+        if self.best_epoch() is metrics:
+            self.best_weights = self.weights
+
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
@@ -81,9 +92,7 @@ class RunFolder:
                     "another --out."
                 )
             return self.read_settings()
-        if self.path.exists() and (
-            not self.path.is_dir() or any(entry.name[0] != "." for entry in self.path.iterdir())
-        ):
+        if is_occupied(self.path):
             raise UsageError(f"{self.path} is in use, and not by a run. Choose another --out.")
         return None
 
@@ -129,10 +138,14 @@ class RunFolder:
             rows = list(csv.DictReader(file))
         return [EpochMetrics(**{name: json.loads(row[name]) for name in row}) for row in rows]
 
-    def learned_photos(self) -> frozenset[bytes]:
-        """The fingerprints of its training photos."""
+    def training_examples(self) -> list[Example]:
         self.read_settings()
-        return frozenset(fingerprints(in_split(read_examples(self.split_file), "train")).values())
+        return in_split(read_examples(self.split_file), "train")
+
+    def learned_photos(self) -> frozenset[bytes]:
+        """The starts of the fingerprints of its training photos."""
+        digests = fingerprints(self.training_examples()).values()
+        return frozenset(digest[:FINGERPRINT_BYTES] for digest in digests)
 
     def best_network(self) -> Network:
         settings, checkpoint = self.read_settings(), self.read_checkpoint()

@@ -5,13 +5,18 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from leafsight.datasets import read_examples
 from leafsight.errors import UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import check_network, has_pretrained_weights
+from leafsight.networks.fused_mobilenet import FAMILY as MOBILE_FAMILY
+from leafsight.progress import say
+from leafsight.training.bundled_weights import BUNDLED_NETWORK, BUNDLED_WEIGHTS, share_learned
 from leafsight.training.recipes import Recipe, recipe_named
 
-RUN_FORMAT = 1
-DEFAULT_NETWORK = "model-lite"
+RUN_FORMAT = 2
+NO_FREEZE = "none"
+_MOST_ALREADY_LEARNED = 0.05  # Such photos cannot score a model that starts from the bundled one.
 
 
 @dataclass(frozen=True)
@@ -64,34 +69,61 @@ class RunSettings(BaseModel):
 
 def earlier_run(weights: str | None) -> Path | None:
     """The run folder that --weights names, if it names one."""
-    named = weights not in (NO_WEIGHTS, IMAGENET_WEIGHTS)
+    named = weights not in (NO_WEIGHTS, IMAGENET_WEIGHTS, BUNDLED_WEIGHTS)
     return Path(weights) if weights and named and Path(weights).is_dir() else None
 
 
-def resolve_settings(data: Path, options: Options) -> RunSettings:
+def resolve_settings(data: Path, options: Options, run_format: int = RUN_FORMAT) -> RunSettings:
     if options.epochs is not None and options.minutes is not None:
         raise UsageError("Give --epochs or --minutes, not both.")
-    network = options.network or DEFAULT_NETWORK
-    pretrained = has_pretrained_weights(network) and options.weights != NO_WEIGHTS
-    pretrained |= earlier_run(options.weights) is not None
-    recipe = recipe_named(options.recipe or ("finetune" if pretrained else "scratch"))
-    if options.size:
-        recipe = recipe.at_size(options.size)
-    if options.epochs:
-        recipe = recipe.model_copy(update={"epochs": options.epochs})
-    weights = options.weights or (IMAGENET_WEIGHTS if recipe.pretrained else NO_WEIGHTS)
-    check_network(network, NO_WEIGHTS if earlier_run(weights) else weights)
+    network = options.network or _default_network(options)
+    recipe = _recipe(network, options)
+    weights = options.weights or _default_weights(data, network, recipe)
+    if weights == BUNDLED_WEIGHTS and network != BUNDLED_NETWORK:
+        raise UsageError(f"The bundled weights are those of {BUNDLED_NETWORK}, not of {network}.")
+    taken_over = earlier_run(weights) or weights == BUNDLED_WEIGHTS
+    check_network(network, NO_WEIGHTS if taken_over else weights)
+    usual_freeze = recipe.freeze if network in MOBILE_FAMILY and weights != NO_WEIGHTS else None
     return RunSettings(
+        format_version=run_format,
         data=str(data),
         network=network,
         weights=weights,
-        freeze=options.freeze,
+        freeze=options.freeze or usual_freeze,
         recipe=recipe,
         minutes=options.minutes,
         seed=options.seed or 0,
         unknown=options.unknown,
         teacher=options.teacher,
     )
+
+
+def _default_network(options: Options) -> str:
+    from_scratch = options.recipe and not recipe_named(options.recipe).pretrained
+    return "model-lite" if from_scratch or options.weights == NO_WEIGHTS else BUNDLED_NETWORK
+
+
+def _recipe(network: str, options: Options) -> Recipe:
+    pretrained = has_pretrained_weights(network) and options.weights != NO_WEIGHTS
+    pretrained |= earlier_run(options.weights) is not None
+    usual = "transfer" if network in MOBILE_FAMILY else "finetune"
+    recipe = recipe_named(options.recipe or (usual if pretrained else "scratch"))
+    if recipe.last_layer_only and (options.epochs or options.minutes or options.teacher):
+        raise UsageError("The probe recipe is one pass: it takes no budget and no teacher.")
+    if options.size:
+        recipe = recipe.at_size(options.size)
+    return recipe.model_copy(update={"epochs": options.epochs or recipe.epochs})
+
+
+def _default_weights(data: Path, network: str, recipe: Recipe) -> str:
+    if not recipe.pretrained:
+        return NO_WEIGHTS
+    if network != BUNDLED_NETWORK or recipe.name == "crops":
+        return IMAGENET_WEIGHTS
+    if share_learned(read_examples(data)) > _MOST_ALREADY_LEARNED:
+        say("Starting from ImageNet weights: the bundled model learned from some of these photos.")
+        return IMAGENET_WEIGHTS
+    return BUNDLED_WEIGHTS
 
 
 def check_same_options(stored: RunSettings, options: Options) -> None:

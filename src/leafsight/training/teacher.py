@@ -48,8 +48,12 @@ class Teacher:
         if len(shared) < 2:
             raise UsageError(f"The teacher {run.path} shares fewer than two labels with the data.")
         taught = [example for example in corpus.part("train") if example.label in shared]
+        # Away from the sources that it learned from, it would teach its own mistakes.
+        sources = {example.source for example in run.training_examples()} - {""}
+        taught = [example for example in taught if example.source in sources] or taught
         say(f"The teacher teaches {len(shared)} classes on {counted(len(taught), 'photo')}.")
         key = hashlib.sha256(fingerprint(run.checkpoint_file) + corpus.digest().encode())
+        key.update(ascii([corpus.fingerprints[example.path] for example in taught]).encode())
         file = cache / f"{key.hexdigest()[:32]}.npy"
         if not file.exists():
             logits = _logits(run, taught, device)

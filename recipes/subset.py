@@ -1,0 +1,32 @@
+"""Print part of a CSV list, with absolute paths.
+
+    python recipes/subset.py LIST... [--only NAME...] [--without NAME...]
+
+A name is a source, a crop, a label or a split.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from leafsight.datasets import read_examples
+from leafsight.labels import crop_of
+from leafsight.text import csv_line
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lists", type=Path, nargs="+")
+    parser.add_argument("--only", nargs="+")
+    parser.add_argument("--without", nargs="+", default=[])
+    arguments = parser.parse_args()
+    sys.stdout.write(csv_line(("path", "label", "split", "source", "group")))
+    for file in arguments.lists:
+        for e in read_examples(file):
+            names = {e.source, crop_of(e.label), e.label, e.split}
+            if names.isdisjoint(arguments.without) and names & set(arguments.only or names):
+                sys.stdout.write(csv_line((str(e.path), e.label, e.split, e.source, e.group)))
+
+
+if __name__ == "__main__":
+    main()
