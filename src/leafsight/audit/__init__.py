@@ -1,0 +1,1 @@
+"""Checking labelled photos before they are trained on."""

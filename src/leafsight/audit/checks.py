@@ -1,0 +1,76 @@
+"""Every check, run on one set of labelled photos. Nothing is written."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from itertools import compress
+from typing import TypeVar
+
+import numpy as np
+
+from leafsight.audit.background import check_background
+from leafsight.audit.findings import Findings
+from leafsight.audit.out_of_fold import deal_folds, judgeable
+from leafsight.audit.survey import Survey, survey_photos
+from leafsight.audit.wrong_labels import doubtful_labels
+from leafsight.datasets.copies import originals
+from leafsight.datasets.examples import Example
+from leafsight.datasets.fingerprints import fingerprints
+from leafsight.datasets.spellings import one_spelling_each
+from leafsight.labels import loose_spelling
+from leafsight.training.bundled_weights import bundled_network
+
+Item = TypeVar("Item")
+
+TINY_SIDE = 96
+_DARK = 0.2
+_BLURRED = 0.012
+_BLURRED_SHARE_OF_MEDIAN = 0.2
+
+
+def audit(as_typed: list[Example]) -> Findings:
+    examples = one_spelling_each(as_typed)
+    survey = survey_photos(list(dict.fromkeys(e.path for e in examples)), bundled_network())
+    readable = [example for example in examples if example.path in survey.rows]
+    original = originals(fingerprints(readable), lambda p: survey.thumbnails[survey.rows[p]])
+    copies = _repeated(readable, lambda example: original[example.path])
+    folds = deal_folds(readable, original)
+    large = judgeable([example.label for example in readable], folds)
+    judged, folds = list(compress(readable, large)), folds[large]
+    rows = np.array([survey.rows[example.path] for example in judged], np.intp)
+    return Findings(
+        photos=len(examples),
+        class_counts=dict(sorted(Counter(example.label for example in examples).items())),
+        similar_class_names=_repeated(sorted({e.label for e in as_typed}), loose_spelling),
+        duplicates=_paths(copies),
+        duplicates_across_splits=_paths(c for c in copies if len({e.split for e in c}) > 1),
+        duplicates_with_different_labels=_paths(c for c in copies if len({e.label for e in c}) > 1),
+        unreadable=list(map(str, survey.unreadable)),
+        unreadable_reasons={str(path): reason for path, reason in survey.unreadable.items()},
+        **_poor_photos(survey),
+        background=check_background(judged, survey.thumbnails, rows, folds) if judged else None,
+        doubtful_labels=doubtful_labels(judged, survey.features[rows], folds) if judged else [],
+        classes_too_small_to_check=sorted({e.label for e in examples} - {e.label for e in judged}),
+    )
+
+
+def _poor_photos(survey: Survey) -> dict[str, list[str]]:
+    """Each photo under its first fault only: a tiny or dark one is soft as well."""
+    count = len(survey.rows)
+    tiny = survey.shorter_sides[:count] < TINY_SIDE
+    dark = ~tiny & (survey.brightness[:count] < _DARK)
+    sharpness = survey.sharpness[:count]
+    usual = float(np.median(sharpness)) if count else 0.0
+    blurred = ~tiny & ~dark & (sharpness < max(_BLURRED, _BLURRED_SHARE_OF_MEDIAN * usual))
+    flags = {"tiny": tiny, "dark": dark, "blurred": blurred}
+    return {name: list(map(str, compress(survey.rows, flag))) for name, flag in flags.items()}
+
+
+def _repeated(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _paths(groups: Iterable[list[Example]]) -> list[list[str]]:
+    return [[str(example.path) for example in group] for group in groups]
