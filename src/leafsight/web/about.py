@@ -1,0 +1,52 @@
+"""What the page, or any other client, needs to know of a model."""
+
+from pathlib import Path
+from typing import Any
+
+from leafsight.diagnosis.conditions import NOTES_CAVEAT, describe
+from leafsight.diagnosis.heatmaps import RAMP_COLOURS
+from leafsight.diagnosis.model import Model
+from leafsight.diagnosis.reasons import REASONS
+from leafsight.diagnosis.verdicts import OTHER_CROPS_WEIGHT, TOP_COUNT
+from leafsight.labels import (
+    condition_of,
+    crop_of,
+    crops_without_healthy,
+    is_healthy,
+    is_no_leaf,
+    is_other,
+    plain_name,
+)
+from leafsight.text import printable
+
+
+def about_model(model: Model) -> dict[str, Any]:
+    """Whatever follows from a label's name is worked out here, so that no client repeats it."""
+    return {
+        "name": printable(Path(model.name).name or model.info.origin.data),
+        **model.info.summary(),
+        "crops": model.crops,
+        "has_heatmaps": model.has_heatmaps,
+        "classes": [_about_label(label) for label in model.info.labels],
+        "caveat": NOTES_CAVEAT,
+        "rules": {
+            "reasons": REASONS,
+            "top_count": TOP_COUNT,
+            "other_crops_weight": OTHER_CROPS_WEIGHT,
+            "crops_without_healthy": crops_without_healthy(model.info.labels),
+            "heat_colours": RAMP_COLOURS.ravel().tolist(),
+        },
+    }
+
+
+def _about_label(label: str) -> dict[str, Any]:
+    return {
+        "label": label,
+        **vars(describe(label)),
+        "plain": plain_name(label),
+        "crop": crop_of(label),
+        "condition": condition_of(label),
+        "healthy": is_healthy(label),
+        "other": is_other(label),
+        "no_leaf": is_no_leaf(label),
+    }

@@ -1,0 +1,104 @@
+"""The HTTP API, and the page that uses it."""
+
+import asyncio
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from leafsight.diagnosis.model import Model
+from leafsight.diagnosis.results import Candidate, Doubt, Status
+from leafsight.errors import UsageError
+from leafsight.parallel import core_count
+from leafsight.web.about import about_model
+from leafsight.web.page_files import MEDIA_TYPES, page_files
+from leafsight.web.uploads import MOST_BYTES, check_headers, read_upload
+
+# Other clients wait with their uploads unread, which holds them back at the socket.
+_UPLOADS_IN_MEMORY = 8
+_MOST_DECODERS = 4
+_PAGE_HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+_FORM = {
+    "type": "object",
+    "required": ["photo"],
+    "properties": {
+        "photo": {"type": "string", "format": "binary"},
+        "crop": {"type": "string", "description": "Narrow the answer to this crop."},
+        "heat": {"type": "boolean", "description": "Also return `focus` and `heat`."},
+    },
+}
+
+
+class Answer(BaseModel):
+    path: str = Field(description="The upload's file name.")
+    status: Status
+    label: str | None = None
+    confidence: float | None = None
+    reason: str | None = None
+    doubt: Doubt | None = None
+    top: list[Candidate] | None = None
+    focus: list[float] | None = Field(None, description="The hottest point as [x, y], 0 to 1.")
+    heat: list[list[float]] | None = Field(None, description="The heat map's rows, 0 to 1.")
+
+
+def create_app(model: Model) -> FastAPI:
+    # FastAPI's documentation pages load their scripts from another host.
+    app = FastAPI(title="leafsight", version=version("leafsight"), docs_url=None, redoc_url=None)
+    uploads = asyncio.Semaphore(_UPLOADS_IN_MEMORY)
+    decoders = asyncio.Semaphore(min(core_count(), _MOST_DECODERS))
+    about, files = about_model(model), page_files("server")
+
+    @app.post(
+        "/api/diagnose",
+        response_model=Answer,
+        openapi_extra={
+            "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}
+        },
+        responses={
+            413: {"description": f"The upload is larger than {MOST_BYTES:,} bytes."},
+            "4XX": {"description": "Bad input. `detail` names the cause."},
+        },
+    )
+    async def diagnose(request: Request) -> Response:
+        """Name the disease on one leaf. The photo is not stored."""
+        check_headers(request)
+        async with uploads:
+            upload = await read_upload(request)
+            try:
+                async with decoders:
+                    result = await asyncio.to_thread(
+                        model.diagnose, upload.content, crop=upload.crop, heat=upload.heat
+                    )
+            except UsageError as error:
+                raise HTTPException(422, str(error)) from error
+        answer = replace(result, path=upload.name).as_dict()
+        if result.status == "unreadable":
+            return JSONResponse(answer | {"detail": result.reason}, 422)
+        if result.heat is not None:
+            answer["heat"] = result.heat.astype(float).round(3).tolist()
+        return JSONResponse(answer)
+
+    @app.get("/api/model")
+    async def model_information() -> dict[str, Any]:
+        """The model's labels, crops, thresholds, scores and credits."""
+        return about
+
+    @app.get("/api/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/", include_in_schema=False)
+    @app.get("/{name}", include_in_schema=False)
+    async def page(name: str = "index.html") -> Response:
+        if name not in files:
+            raise HTTPException(404, "There is no such page.")
+        return Response(files[name], 200, _PAGE_HEADERS, MEDIA_TYPES[name.rpartition(".")[2]])
+
+    return app

@@ -1,0 +1,27 @@
+// The service worker. The export puts EDITION and FILES above this line.
+const PREFIX = `leafsight ${self.registration.scope} `;
+const CACHE = PREFIX + EDITION;
+
+async function saveEverything() {
+  const cache = await caches.open(CACHE);
+  // Many hosts redirect index.html to its folder, and a redirected answer cannot open a page.
+  const names = FILES.map((name) => (name === "index.html" ? "./" : name));
+  await cache.addAll(names.map((name) => new Request(name, { cache: "reload" })));
+  await self.skipWaiting();
+}
+
+async function dropEarlierEditions() {
+  for (const name of await caches.keys()) {
+    if (name.startsWith(PREFIX) && name !== CACHE) await caches.delete(name);
+  }
+  await self.clients.claim();
+}
+
+async function answer(request) {
+  const url = request.url.replace(/\/index\.html(?=$|[?#])/, "/");
+  return (await caches.match(url, { cacheName: CACHE, ignoreSearch: true, ignoreVary: true })) ?? fetch(request);
+}
+
+self.addEventListener("install", (event) => event.waitUntil(saveEverything()));
+self.addEventListener("activate", (event) => event.waitUntil(dropEarlierEditions()));
+self.addEventListener("fetch", (event) => event.request.method === "GET" && event.respondWith(answer(event.request)));

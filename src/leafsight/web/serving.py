@@ -1,0 +1,71 @@
+"""Listening on a socket, and telling the user where."""
+
+import contextlib
+import io
+import ipaddress
+import socket
+import sys
+
+import ifaddr
+import segno
+import uvicorn
+
+from leafsight.diagnosis.model import Model
+from leafsight.errors import LeafsightError
+from leafsight.progress import say
+from leafsight.web.api import create_app
+
+_MOST_CONNECTIONS = 256
+
+
+def serve(model: Model, host: str, port: int) -> None:
+    config = uvicorn.Config(
+        create_app(model),
+        log_level="warning",
+        limit_concurrency=_MOST_CONNECTIONS,
+        timeout_graceful_shutdown=3,
+    )
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise LeafsightError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --host or --port."
+        ) from error
+    with listener, contextlib.suppress(KeyboardInterrupt):
+        announce(*listener.getsockname()[:2])
+        uvicorn.Server(config).run([listener])
+
+
+def announce(bound: str, port: int) -> None:
+    address = ipaddress.ip_address(bound)
+    here = ("127.0.0.1" if address.version == 4 else "::1") if address.is_unspecified else bound
+    say(f"Open {_url(here, port)} in a browser. Ctrl-C stops the server.")
+    if address.is_loopback:
+        say("For a phone on the same network, add --host 0.0.0.0.")
+        return
+    hosts = _own_addresses(address.version) if address.is_unspecified else [bound]
+    if not hosts:
+        say("This computer is on no network, so a phone cannot reach it.")
+        return
+    urls = [_url(host, port) for host in hosts]
+    say(f"On a phone, open {' or '.join(urls)}. Anyone on the network can use it.")
+    picture = io.StringIO()
+    segno.make_qr(urls[0]).terminal(picture, border=2)
+    print(picture.getvalue(), file=sys.stderr, flush=True)
+
+
+def _own_addresses(version: int) -> list[str]:
+    """Those of a home or phone network come before those of containers and tunnels."""
+    listed = (ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips)
+    found = (ipaddress.ip_address(ip if isinstance(ip, str) else ip[0]) for ip in listed)
+    usable = [
+        str(a) for a in found if a.version == version and not (a.is_loopback or a.is_link_local)
+    ]
+    return sorted(
+        usable, key=lambda host: (not host.startswith("192.168."), host.startswith("172."))
+    )
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

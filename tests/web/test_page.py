@@ -1,0 +1,177 @@
+"""The page in real Chromium: from the server, and as an app with the network off."""
+
+import csv
+import json
+import re
+import subprocess
+import sys
+
+import drawn
+import numpy as np
+import pytest
+from local_server import serving
+from PIL import Image
+from playwright.sync_api import expect
+
+import leafsight
+from leafsight.datasets import read_examples
+from leafsight.datasets.examples import in_split
+from leafsight.diagnosis.results import Reading
+from leafsight.diagnosis.together import one_verdict
+from leafsight.diagnosis.verdicts import Judge
+from leafsight.web.about import about_model
+from leafsight.web.page_files import page_files
+
+expect.set_options(timeout=40_000)
+HOSTILE = "=1+1 <img src=x onerror=alert(1)>.png"
+
+
+def diagnose(page, files):
+    expect(page.locator("#files")).to_be_enabled()
+    page.set_input_files("#files", files)
+    expect(page.locator("#progress")).to_contain_text("answered")
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save CSV").click()
+    with open(saved.value.path(), encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def upload(name, content):
+    return {"name": name, "mimeType": "image/png", "buffer": content}
+
+
+def open_offline(page, folder):
+    with serving(folder.parent) as url:
+        page.goto(f"{url}/{folder.name}/")
+        expect(page.locator("#readiness")).to_have_text("Works offline")
+    page.context.set_offline(True)
+    page.reload()
+
+
+@pytest.fixture(scope="module")
+def server(trained_run):
+    command = [
+        sys.executable,
+        "-m",
+        "leafsight",
+        "serve",
+        "--port",
+        "0",
+        "--model",
+        trained_run.path,
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        yield re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
+        process.terminate()
+
+
+def test_a_trip_through_the_served_page(page, server):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url.removeprefix("blob:")))
+    page.goto(server)
+    page.get_by_label("Photos of one plant").check()
+    rust, healthy = (drawn.encoded(drawn.leaf(f"apple___{c}", 900)) for c in ("rust", "healthy"))
+    rows = diagnose(page, [upload(HOSTILE, rust), upload("b.png", healthy), upload("c.png", b"no")])
+    assert [(row["path"], row["label"]) for row in rows] == [
+        (f"'{HOSTILE}", "apple___rust"),
+        ("b.png", "apple___healthy"),
+        ("c.png", ""),
+        ("all photos together", "apple___rust"),
+    ]
+    expect(page.locator("#plant h2")).to_contain_text("rust", ignore_case=True)
+    expect(page.locator("#results .name").first).to_have_text(HOSTILE)
+    expect(page.locator("#results .unreadable")).to_contain_text("damaged")
+    heat = page.locator("#results canvas").first
+    expect(heat).to_be_visible()
+    page.get_by_label("Heat map").press("Space")
+    expect(heat).to_be_hidden()
+    assert all(url.startswith(server) for url in asked)
+
+
+def test_a_taken_port_is_named(cli, server):
+    call = cli("serve", "--port", server.rpartition(":")[2])
+    assert (call.status, "Cannot listen" in call.err) == (1, True)
+
+
+def test_the_app_works_offline_and_takes_a_new_model(cli, page, trained_run, web_runtime, tmp_path):
+    export = ("--to", "web", "--out", tmp_path / "app", "--runtime", web_runtime)
+    assert cli("export", "lite20", *export).status == 0
+    (tmp_path / "app/CNAME").write_text("mine")
+    with serving(tmp_path) as url:
+        page.goto(f"{url}/app/")
+        expect(page.locator("#readiness")).to_have_text("Works offline")
+        assert cli("export", trained_run.path, *export).status == 0
+        page.reload()
+        expect(page.locator("#known li")).to_have_count(1)
+        expect(page.locator("#readiness")).to_have_text("Works offline")
+    page.context.set_offline(True)
+    page.goto(f"{url}/app/index.html")
+    turned = Image.Exif()
+    turned[274] = 6
+    photo = drawn.encoded(drawn.leaf("apple___scab", 900).resize((900, 600)), "JPEG", exif=turned)
+    [row] = diagnose(page, [upload("a.jpg", photo)])
+    expected = leafsight.load(trained_run.path).diagnose(photo)
+    assert (row["label"], row["status"]) == (expected.label, expected.status)
+    assert float(row["confidence"]) == pytest.approx(expected.confidence, abs=0.01)
+    assert len(page.evaluate("caches.keys()")) == len(list(tmp_path.glob("app/*.onnx"))) == 1
+    assert (tmp_path / "app/CNAME").read_text() == "mine"
+
+
+def test_an_export_spares_other_folders_and_checks_its_runtime(cli, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    export = ("export", "lite20", "--to", "web", "--runtime", tmp_path / "index.html", "--out")
+    assert cli(*export, tmp_path).status == 2
+    assert "checksum" in cli(*export, tmp_path / "app").err
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_browser_and_python_agree_on_real_photos(cli, page, real_data, web_runtime, tmp_path):
+    cli("export", "crops", "--to", "web", "--out", tmp_path / "app", "--runtime", web_runtime)
+    paths = [e.path for e in in_split(read_examples(real_data / "crops.csv"), "val")[::60]]
+    paths += sorted(real_data.glob("large/*.jpg"))
+    open_offline(page, tmp_path / "app")
+    pairs = list(zip(diagnose(page, paths), leafsight.load().diagnose_many(paths), strict=True))
+    assert sum((row["label"], row["status"]) != (r.label, r.status) for row, r in pairs) <= 1
+    assert max(abs(float(row["confidence"]) - r.confidence) for row, r in pairs) < 0.1
+
+
+TWINS = """async ([about, plants]) => {
+  const { verdict } = await import("./verdicts.js");
+  const { oneVerdict } = await import("./together.js");
+  return plants.map(([crop, all]) => oneVerdict(all.map((r) => verdict(r, about, crop)), about));
+}"""
+
+
+@pytest.mark.parametrize("name", ["crops", "lite20"])
+def test_both_languages_give_the_same_verdicts(page, tmp_path, name):
+    model, rng = leafsight.load(name), np.random.default_rng(0)
+    labels, limits = model.info.labels, model.info.thresholds
+
+    def reading(favourites):
+        logits = rng.normal(0, 1, len(labels))
+        logits[favourites] += rng.uniform(2, 11, 2)
+        return {
+            "probabilities": (np.exp(logits) / np.exp(logits).sum()).tolist(),
+            "novelty": limits.novelty * rng.uniform(0, 1.1),
+            "brightness": limits.brightness * rng.uniform(0.8, 4),
+            "sharpness": limits.sharpness * rng.uniform(0.8, 4),
+        }
+
+    starts = rng.integers(len(labels) - 1, size=1500)
+    plants = [
+        ([None, None, "apple"][i % 3], [reading([s, s + 1]) for _ in range(rng.integers(1, 4))])
+        for i, s in enumerate(starts)
+    ]
+    for file, content in page_files("browser").items():
+        (tmp_path / file).write_bytes(content)
+    (tmp_path / "index.html").write_text("")
+    with serving(tmp_path) as url:
+        page.goto(url)
+        answers = page.evaluate(
+            f"text => ({TWINS})(JSON.parse(text))", json.dumps([about_model(model), plants])
+        )
+    for (crop, readings), answer in zip(plants, answers, strict=True):
+        judge = Judge(labels, limits, crop)
+        arrays = (r | {"probabilities": np.array(r["probabilities"])} for r in readings)
+        assert answer == one_verdict([judge.verdict(Reading(**r)) for r in arrays]).as_dict()
+    assert len({answer.get("doubt") for answer in answers}) >= 8
