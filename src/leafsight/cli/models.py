@@ -21,7 +21,7 @@ def models(
     """List the bundled models and what they know."""
     loaded = [load(name) for name in names or bundled_names()]
     if output_format is TableOrJson.JSON:
-        print(json.dumps([{"name": m.name, **m.info.model_dump(exclude={"seen"})} for m in loaded]))
+        print(json.dumps([{"name": m.name, **m.info.summary()} for m in loaded]))
     else:
         print("\n\n".join("\n".join(map(printable, _lines(model))) for model in loaded))
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 DATA_HELP = "A folder of class folders, a folder of train/val/test such folders, or a CSV list."
-RECIPE_HELP = "scratch, finetune, refine, model-lite-paper or resnet-paper."
+RECIPE_HELP = "transfer, finetune, scratch, refine, probe, crops, model-lite-paper or resnet-paper."
 MAX_SEED = 2**32 - 1
 
 
@@ -32,9 +32,10 @@ Size = Annotated[
     typer.Option(min=64, max=1024, help="The input's side in pixels, in place of 224."),
 ]
 Weights = Annotated[
-    str | None, typer.Option(help="Where to start: imagenet, none, a weights file or a run folder.")
+    str | None,
+    typer.Option(help="Where to start: bundled, imagenet, none, a weights file or a run."),
 ]
 Freeze = Annotated[
     str | None,
-    typer.Option(metavar="LAYER", help="Keep this layer and all before it fixed, such as stage2."),
+    typer.Option(metavar="LAYER", help="Fix this layer and all before it: stage2, say, or none."),
 ]

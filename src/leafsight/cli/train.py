@@ -17,7 +17,9 @@ def train(
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")],
     network: Annotated[
         str | None,
-        typer.Option(help="From `leafsight networks`, or a timm name.", show_default="model-lite"),
+        typer.Option(
+            help="From `leafsight networks`, or a timm name.", show_default="mobilenet-plain"
+        ),
     ] = None,
     recipe: Annotated[str | None, typer.Option(help=RECIPE_HELP)] = None,
     epochs: Epochs = None,

@@ -1,0 +1,1 @@
+"""A model file, converted for phones and small devices."""
