@@ -10,6 +10,10 @@ from hypothesis import settings
 
 import leafsight
 from leafsight.cli import main
+from leafsight.errors import DataError
+from leafsight.fetching import fetch
+from leafsight.files import atomic_file
+from leafsight.web.offline import RUNTIME_URL, RUNTIME_VERSION
 
 os.environ["OMP_NUM_THREADS"] = "1"  # Tests run side by side, and must repeat exactly.
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -70,3 +74,16 @@ def real_data():
     if not os.environ.get("LEAFSIGHT_DATA"):
         pytest.skip("LEAFSIGHT_DATA does not name the folder of real photos")
     return Path(os.environ["LEAFSIGHT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def web_runtime(request):
+    """The pinned onnxruntime-web, kept between test runs."""
+    package = request.config.cache.mkdir("onnxruntime-web") / f"{RUNTIME_VERSION}.tgz"
+    if not package.exists():
+        try:
+            with atomic_file(package) as file:
+                fetch(RUNTIME_URL, file, 10**8)
+        except DataError as error:
+            pytest.skip(str(error))
+    return package

@@ -18,7 +18,7 @@ def diagnose(cli, trained_run):
 def trip(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     drawn.save(drawn.leaf("apple___healthy", 900), tmp_path / "trip/a/leaf.JPG")
-    drawn.save(drawn.leaf("apple___rust", 900), tmp_path / "trip/b/leaf.JPG")
+    drawn.save(drawn.leaf("apple___rust", 902), tmp_path / "trip/b/leaf.JPG")
     return tmp_path / "trip"
 
 

@@ -109,4 +109,4 @@ def test_a_time_budget_leaves_room_for_the_export():
     while budget.progress < 1:
         clock.now += 1
         budget.spend(20)
-    assert clock.now == pytest.approx(300 - 15 - 20, abs=2)
+    assert clock.now == pytest.approx(300 - 32 - 20, abs=2)

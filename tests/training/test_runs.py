@@ -55,20 +55,19 @@ def test_a_stopped_run_resumes_to_the_very_same_weights(toy_data, tmp_path, stop
     assert len(stopped.read_metrics()) == 8
 
 
-def test_two_processes_share_the_work_and_count_each_photo_once(drawn_data, tmp_path):
+def test_two_processes_share_the_work_resume_and_count_each_photo_once(drawn_data, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"--master-addr 127.0.0.1 --master-port {free.getsockname()[1]}"
     launcher = f"torch.distributed.run --nproc-per-node 2 {address}"
-    command = ["train", drawn_data, "--out", tmp_path, "--epochs", "2", "--size", "64"]
+    command = ["train", drawn_data, "--out", tmp_path, "--epochs", "5", "--size", "64"]
     command += ["--network", "model-lite"]
-    done = subprocess.run(
-        [sys.executable, "-m", *launcher.split(), "-m", "leafsight", *command],
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
+    launch = [sys.executable, "-m", *launcher.split(), "-m", "leafsight", *command]
+    with subprocess.Popen(launch, stderr=subprocess.PIPE, text=True) as first:
+        assert any(line.startswith("Epoch 2:") for line in first.stderr)
+        first.terminate()
+    done = subprocess.run([*launch, "--resume"], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count("Epoch 1:") == 1
+    assert (done.stderr.count("Going on after"), done.stderr.count("Epoch 5:")) == (1, 1)
     run = RunFolder(tmp_path)
     assert run.read_checkpoint().hardware.startswith("2 ×")
     stored = leafsight.load(tmp_path).info.scores["val"]

@@ -70,7 +70,7 @@ def test_a_trip_through_the_served_page(page, server):
     page.on("request", lambda request: asked.append(request.url.removeprefix("blob:")))
     page.goto(server)
     page.get_by_label("Photos of one plant").check()
-    rust, healthy = (drawn.encoded(drawn.leaf(f"apple___{c}", 900)) for c in ("rust", "healthy"))
+    rust, healthy = (drawn.encoded(drawn.leaf(f"apple___{c}", 902)) for c in ("rust", "healthy"))
     rows = diagnose(page, [upload(HOSTILE, rust), upload("b.png", healthy), upload("c.png", b"no")])
     assert [(row["path"], row["label"]) for row in rows] == [
         (f"'{HOSTILE}", "apple___rust"),

@@ -22,7 +22,10 @@ def doubtful_labels(
 ) -> list[DoubtfulLabel]:
     """Most doubtful first: by how much likelier the likeliest label is than the given one."""
     labels, targets = np.unique([example.label for example in examples], return_inverse=True)
-    classifier = LogisticRegression(C=0.03, class_weight="balanced", max_iter=200)
+    # A strong penalty keeps it from learning the wrong labels, but must not drown a few photos.
+    classifier = LogisticRegression(
+        C=max(0.002, 1 / len(examples)), class_weight="balanced", max_iter=200
+    )
     fit_on = at_most_per_class(targets, folds, _FITTED_PER_CLASS)
     probabilities = predict(classifier, _reduced(features), targets, folds, fit_on)
     given, best = probabilities[np.arange(len(targets)), targets], probabilities.max(1)

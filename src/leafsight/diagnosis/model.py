@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
 from leafsight.diagnosis.model_file import open_model_file
 from leafsight.diagnosis.results import Diagnosis, Reading
@@ -19,7 +17,7 @@ from leafsight.photos import PhotoSource, Pixels, pixels_or_fault
 
 DEFAULT_MODEL = "crops"
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
-_BATCH_SIZE = 4
+_PHOTOS_A_TASK = 4
 _LARGEST_FILE = 2**31  # ONNX's own limit.
 
 
@@ -48,7 +46,7 @@ class Model:
         self, photo: PhotoSource, *, crop: str | None = None, heat: bool = False
     ) -> Diagnosis:
         """`photo` is a path, a file's bytes, a PIL image or a uint8 RGB array."""
-        return self._diagnose_batch([photo], self._judge(crop, heat), heat)[0]
+        return self._diagnose(photo, self._judge(crop, heat), heat)
 
     def diagnose_many(
         self, photos: Iterable[PhotoSource], *, crop: str | None = None, heat: bool = False
@@ -57,10 +55,11 @@ class Model:
         if isinstance(photos, str | bytes | os.PathLike):
             raise UsageError("Give a list of photos. For one photo, call diagnose.")
         judge = self._judge(crop, heat)
-        batches = map_in_order(
-            lambda batch: self._diagnose_batch(batch, judge, heat), chunks(photos, _BATCH_SIZE)
+        tasks = map_in_order(
+            lambda chunk: [self._diagnose(photo, judge, heat) for photo in chunk],
+            chunks(photos, _PHOTOS_A_TASK),
         )
-        return (result for batch in batches for result in batch)
+        return (result for results in tasks for result in results)
 
     def diagnose_together(
         self, photos: Iterable[PhotoSource], *, crop: str | None = None
@@ -82,21 +81,16 @@ class Model:
             )
         return Judge(self.info.labels, self.info.thresholds, crop)
 
-    def _diagnose_batch(
-        self, photos: list[PhotoSource], judge: Judge, heat: bool
-    ) -> list[Diagnosis]:
-        decoded = [pixels_or_fault(photo, self.info.framing) for photo in photos]
-        readable = [pixels for pixels in decoded if isinstance(pixels, np.ndarray)]
-        readings = iter(self.read(np.stack(readable)) if readable else ())
-        results = []
-        for photo, pixels in zip(photos, decoded, strict=True):
-            if isinstance(pixels, str):
-                result = Diagnosis("unreadable", reason=pixels)
-            else:
-                result = self._verdict(next(readings), judge, heat)
-            named = isinstance(photo, str | os.PathLike)
-            results.append(replace(result, path=os.fspath(photo)) if named else result)  # type: ignore[arg-type]
-        return results
+    def _diagnose(self, photo: PhotoSource, judge: Judge, heat: bool) -> Diagnosis:
+        """Alone, a photo's activations stay in the CPU's cache, which a batch's would not."""
+        pixels = pixels_or_fault(photo, self.info.framing)
+        if isinstance(pixels, str):
+            result = Diagnosis("unreadable", reason=pixels)
+        else:
+            result = self._verdict(self.read(pixels[None])[0], judge, heat)
+        if isinstance(photo, str | os.PathLike):
+            return replace(result, path=os.fspath(photo))
+        return result
 
     def _verdict(self, reading: Reading, judge: Judge, heat: bool) -> Diagnosis:
         verdict = judge.verdict(reading)

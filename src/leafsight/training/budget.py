@@ -7,7 +7,7 @@ from collections import deque
 from accelerate.utils import broadcast_object_list
 
 # Calibration, export and scoring come after the last step.
-_EXPORT_SECONDS = 15.0
+_EXPORT_SECONDS = 32.0
 INFERENCE_COST = 0.4  # Of a training step on the same photo.
 _LEAST_TRAINING_SHARE = 0.1
 _STEPS_REMEMBERED = 15

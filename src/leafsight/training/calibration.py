@@ -18,7 +18,7 @@ ERROR_LEFT = 0.3
 SICK_ANSWERED_HEALTHY = 0.005
 _CONFIDENCES = np.arange(70, 100) / 100
 _PHOTOS_TO_JUDGE_A_SOURCE = 100
-_FAMILIAR_SHARE = 0.92
+_UNFAMILIAR_SHARE = 0.08
 _DARKEST_ALLOWED = 0.25
 
 
@@ -52,11 +52,17 @@ def fit_thresholds(
         healthy_confidence=max(
             round((1 + confidence) / 2, 3), float(min(safe, default=_CONFIDENCES[-1]))
         ),
-        # The fewer the photos, the less of their range they show.
-        novelty=float(np.quantile(novelty, _FAMILIAR_SHARE)) * (1 + 40 / len(examples)),
+        novelty=_novelty_allowed(novelty),
         brightness=min(float(np.quantile(brightness, 0.01)) / 2, _DARKEST_ALLOWED),
         sharpness=float(np.quantile(sharpness, 0.01)) / 2,
     )
+
+
+def _novelty_allowed(novelty: np.ndarray) -> float:
+    """The fewer the photos, the less of their range they show, and the more room it leaves."""
+    count = len(novelty)
+    unfamiliar = _UNFAMILIAR_SHARE * count / (count + 100)
+    return float(np.quantile(novelty, 1 - unfamiliar)) * (1 + 40 / count)
 
 
 def _confidence_needed(
