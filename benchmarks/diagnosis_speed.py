@@ -118,7 +118,8 @@ def main():
                 },
             }
             # In turns, so that a busy spell on the machine falls on all alike.
-            rounds = [list(map(seconds, commands.values())) for _ in range(arguments.rounds)]
+            repeats = range(max(arguments.rounds, 3 * (count == 1)))
+            rounds = [list(map(seconds, commands.values())) for _ in repeats]
             print(f"{work}, seconds")
             for title, values in zip(commands, zip(*rounds, strict=True), strict=True):
                 print(f"  {title:24} {spread(values)}", flush=True)

@@ -10,8 +10,10 @@ crops)
     python "$subset" "$lists/crops.csv" "$lists/unknown.csv" --only plantdoc --without test > "$out/plantdoc.csv"
     ACCELERATE_MIXED_PRECISION=bf16 leafsight train "$out/plantdoc.csv" --out "$out/teacher" --resume \
         --network vit_small_patch14_dinov2.lvd142m --recipe probe
-    leafsight train "$lists/crops.csv" --unknown "$lists/unknown.csv" --out "$out/crops" --resume \
+    leafsight train "$lists/crops.csv" --unknown "$lists/unknown.csv" --out "$out/first" --resume \
         --network mobilenet-plain --recipe crops --teacher "$out/teacher"
+    leafsight train "$lists/crops.csv" --unknown "$lists/unknown.csv" --out "$out/crops" --resume \
+        --weights "$out/first" --recipe crops-polish --teacher "$out/teacher"
     ;;
 left-out)
     python "$subset" "$lists/crops.csv" > "$out/fewer-classes.csv" --without grape pepper strawberry \
@@ -22,8 +24,9 @@ left-out)
     for run in fewer-classes no-plantdoc; do
         leafsight train "$out/$run.csv" --unknown "$out/$run-unknown.csv" --out "$out/$run" --resume \
             --network mobilenet-plain --recipe crops --epochs 1
-        leafsight evaluate "$lists/crops.csv" --model "$out/$run"
     done
+    python "$(dirname "$0")/../benchmarks/left_out.py" "$lists/crops.csv" --model "$out/fewer-classes"
+    leafsight evaluate "$lists/crops.csv" --model "$out/no-plantdoc"
     ;;
 *)
     echo "The third argument is crops or left-out." >&2

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 DATA_HELP = "A folder of class folders, a folder of train/val/test such folders, or a CSV list."
-RECIPE_HELP = "transfer, finetune, scratch, refine, probe, crops, model-lite-paper or resnet-paper."
+RECIPE_HELP = "transfer, finetune, scratch, model-lite-paper, resnet-paper, and more in the manual."
 MAX_SEED = 2**32 - 1
 
 

@@ -148,6 +148,12 @@ AUGMENTATIONS = {
         shortest_crop_of={"plantdoc": 0.45},
         outdoors=0.6,
     ),
+    "outdoors-mild": Augmentation(
+        (*_TURNS, (daylight, 0.3), (sharpness, 0.3), (sensor_noise, 0.1), (jpeg, 0.1)),
+        shortest_crop=0.9,
+        shortest_crop_of={"plantdoc": 0.55},
+        outdoors=0.4,
+    ),
     "model-lite-paper": Augmentation(
         (*_FLIPS, (rotation, 0.3), (affine, 0.3), (colour_jitter, 0.5), (rain, 0.1), (fog, 0.1))
     ),

@@ -14,7 +14,7 @@ from leafsight.labels import is_healthy, is_other
 
 RIGHT_AMONG_ANSWERED = 0.96
 # Of a hard source, 96% would leave next to no answers. Its error rate must shrink to this share.
-ERROR_LEFT = 0.3
+ERROR_LEFT = 0.4
 SICK_ANSWERED_HEALTHY = 0.005
 _CONFIDENCES = np.arange(70, 100) / 100
 _PHOTOS_TO_JUDGE_A_SOURCE = 100
@@ -43,7 +43,8 @@ def fit_thresholds(
     )
     probabilities = probabilities * [not is_other(label) for label in labels]
     confidences, predicted = probabilities.max(1), np.array(labels)[probabilities.argmax(1)]
-    confidence = _confidence_needed(confidences, predicted, examples)
+    novelty_allowed = _novelty_allowed(novelty)
+    confidence = _confidence_needed(confidences * (novelty <= novelty_allowed), predicted, examples)
     sick = np.array([not is_healthy(example.label) for example in examples])
     missed = confidences[sick & [is_healthy(label) for label in predicted]]
     safe = [c for c in _CONFIDENCES if (missed >= c).sum() <= SICK_ANSWERED_HEALTHY * sick.sum()]
@@ -52,7 +53,7 @@ def fit_thresholds(
         healthy_confidence=max(
             round((1 + confidence) / 2, 3), float(min(safe, default=_CONFIDENCES[-1]))
         ),
-        novelty=_novelty_allowed(novelty),
+        novelty=novelty_allowed,
         brightness=min(float(np.quantile(brightness, 0.01)) / 2, _DARKEST_ALLOWED),
         sharpness=float(np.quantile(sharpness, 0.01)) / 2,
     )

@@ -80,6 +80,21 @@ _TRANSFER = _FINETUNE.model_copy(
         "freeze": "stage2",
     }
 )
+_CROPS = _TRANSFER.model_copy(
+    update={
+        "name": "crops",
+        "learning_rate": 0.0007,
+        "batch_size": 32,
+        "epochs": 7,
+        "framing": Framing(256, 256),
+        "freeze": "stem",
+        "augmentation": "outdoors",
+        "label_smoothing": 0.02,
+        "balance": 0.4,
+        "first_size": 144,
+        "source_weights": {"plantdoc": 3.2, "plantvillage": 0.5, "plantpathology": 1.15},
+    }
+)
 _ALL = (
     Recipe(
         name="scratch",
@@ -102,19 +117,22 @@ _ALL = (
         update={"name": "probe", "epochs": 1, "augmentation": "none", "last_layer_only": True}
     ),
     _TRANSFER,
-    _TRANSFER.model_copy(
+    _CROPS,
+    _CROPS.model_copy(
         update={
-            "name": "crops",
-            "learning_rate": 0.0007,
-            "batch_size": 32,
-            "epochs": 7,
-            "framing": Framing(256, 256),
-            "freeze": "stem",
-            "augmentation": "outdoors",
-            "label_smoothing": 0.02,
-            "balance": 0.4,
-            "first_size": 144,
-            "source_weights": {"plantdoc": 3.2, "plantvillage": 0.5, "plantpathology": 1.15},
+            "name": "crops-polish",
+            "learning_rate": 0.00015,
+            "epochs": 1,
+            "augmentation": "outdoors-mild",
+            "balance": 0.0,
+            "first_size": None,
+            "freeze": "stage2",
+            "source_weights": {
+                "plantdoc": 2.0,
+                "plantvillage": 0.4,
+                "plantpathology": 1.3,
+                "atldsd": 1.3,
+            },
         }
     ),
     Recipe(
