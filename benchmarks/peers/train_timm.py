@@ -16,6 +16,7 @@ SECONDS = 60 * float(sys.argv[2]) - 10
 
 def main():
     import timm
+    import timm.optim
     import torch
     from PIL import Image
 

@@ -15,6 +15,7 @@ from leafsight.labels import is_healthy, is_other
 RIGHT_AMONG_ANSWERED = 0.96
 # Of a hard source, 96% would leave next to no answers. Its error rate must shrink to this share.
 ERROR_LEFT = 0.4
+HARD_SOURCE_ERROR = 0.25
 SICK_ANSWERED_HEALTHY = 0.005
 _CONFIDENCES = np.arange(70, 100) / 100
 _PHOTOS_TO_JUDGE_A_SOURCE = 100
@@ -76,7 +77,8 @@ def _confidence_needed(
     large = [s for s, count in Counter(sources).items() if count >= _PHOTOS_TO_JUDGE_A_SOURCE]
     parts = [np.full(len(examples), True), *(sources == source for source in large)]
     goals = [RIGHT_AMONG_ANSWERED]
-    goals += [min(goals[0], 1 - ERROR_LEFT * (1 - right[part].mean())) for part in parts[1:]]
+    for error in (1 - right[part].mean() for part in parts[1:]):
+        goals.append(1 - ERROR_LEFT * error if error > HARD_SOURCE_ERROR else RIGHT_AMONG_ANSWERED)
     for needed in _CONFIDENCES:
         answers = [right[part & (confidences >= needed)] for part in parts]
         if all(part.sum() >= goal * len(part) for part, goal in zip(answers, goals, strict=True)):
