@@ -17,7 +17,7 @@ from leafsight.networks.network import Network
 
 class _TwiceOver(nn.Sequential):
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(torch.cat((x, x), dim=1))
+        return self[0](torch.cat((x, x), dim=1))
 
 
 class _ConvolvingGate(nn.Module):

@@ -29,7 +29,7 @@ export function card(result, about, picture) {
   const { style, kind, title } = headline(result, about);
   const notes = result.status === "ok" ? classOf(result.label, about) : {};
   // Of a photo without a leaf that it knows, the likeliest conditions say nothing.
-  const telling = result.status === "ok" || ["close_call", "no_healthy_class"].includes(result.doubt);
+  const telling = result.status === "ok" || ["close_call", "no_healthy_class", "unfamiliar"].includes(result.doubt);
   const ranking = telling ? result.top.slice(result.status === "ok" ? 1 : 0) : [];
   const article = blankCard(
     {
