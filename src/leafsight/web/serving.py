@@ -22,6 +22,7 @@ def serve(model: Model, host: str, port: int) -> None:
     config = uvicorn.Config(
         create_app(model),
         log_level="warning",
+        lifespan="off",  # The app has none, and a second Ctrl-C would end it in a traceback.
         limit_concurrency=_MOST_CONNECTIONS,
         timeout_graceful_shutdown=3,
     )
