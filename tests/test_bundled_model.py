@@ -85,5 +85,6 @@ def test_phone_photos_read_like_a_whole_upright_decode(real_data, bundled):
     for path in photos:
         whole = bundled.diagnose(ImageOps.exif_transpose(Image.open(io.BytesIO(path.read_bytes()))))
         quick = bundled.diagnose(path)
-        assert quick.label == whole.label
-        assert quick.confidence == pytest.approx(whole.confidence, abs=0.05)
+        assert (quick.label, quick.status) == (whole.label, whole.status)
+        allowed = 0.03 if whole.status == "ok" else 0.08  # A toss-up moves with the least change.
+        assert quick.confidence == pytest.approx(whole.confidence, abs=allowed)
