@@ -1,6 +1,6 @@
 """Every check, run on one set of labelled photos. Nothing is written."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from itertools import compress
 from typing import TypeVar
@@ -16,6 +16,7 @@ from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import Example
 from leafsight.datasets.fingerprints import fingerprints
 from leafsight.datasets.spellings import one_spelling_each
+from leafsight.grouping import grouped
 from leafsight.labels import loose_spelling
 from leafsight.training.bundled_weights import bundled_network
 
@@ -66,10 +67,7 @@ def _poor_photos(survey: Survey) -> dict[str, list[str]]:
 
 
 def _repeated(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return [group for group in groups.values() if len(group) > 1]
+    return [group for group in grouped(items, key).values() if len(group) > 1]
 
 
 def _paths(groups: Iterable[list[Example]]) -> list[list[str]]:

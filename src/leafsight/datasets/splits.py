@@ -1,13 +1,14 @@
 """Seeded, stratified splits that keep each group, and each file's copies, on one side."""
 
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from leafsight.datasets.disjoint_sets import DisjointSets
 from leafsight.datasets.examples import ORDER, Example, Split
+from leafsight.grouping import grouped
 
 _FEWEST_TO_SPLIT = 3
 
@@ -69,7 +70,5 @@ def inseparable(examples: list[Example], fingerprints: Mapping[Path, bytes]) -> 
     for example in examples:
         if example.group:
             sets.join(fingerprints[example.path], example.group)
-    units = defaultdict(list)
-    for example in sorted(examples, key=lambda e: (fingerprints[e.path], e.label)):
-        units[sets.root(fingerprints[example.path])].append(example)
-    return list(units.values())
+    ordered = sorted(examples, key=lambda e: (fingerprints[e.path], e.label))
+    return list(grouped(ordered, lambda e: sets.root(fingerprints[e.path])).values())

@@ -1,7 +1,6 @@
 """How well a model did on labelled photos."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -12,6 +11,7 @@ from sklearn.metrics import confusion_matrix
 
 from leafsight.datasets.examples import Example
 from leafsight.diagnosis.results import Diagnosis
+from leafsight.grouping import grouped
 from leafsight.labels import is_healthy
 
 Interval: TypeAlias = tuple[float, float]
@@ -167,10 +167,7 @@ def _per_class(confusion: Confusion) -> dict[str, ClassScores]:
 def _grouped(
     outcomes: Sequence[Outcome], key: Callable[[Example], str]
 ) -> dict[str, list[Outcome]]:
-    groups = defaultdict(list)
-    for outcome in outcomes:
-        groups[key(outcome.example)].append(outcome)
-    return dict(sorted(groups.items()))
+    return dict(sorted(grouped(outcomes, lambda outcome: key(outcome.example)).items()))
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -1,12 +1,12 @@
 """Moving lab leaves outdoors, so that a plain background says nothing about the class."""
 
 import functools
-from collections import defaultdict
 
 from numpy.random import Generator
 from PIL import Image
 
 from leafsight.datasets.examples import Example
+from leafsight.grouping import grouped
 from leafsight.labels import is_healthy, is_no_leaf
 from leafsight.training.corpus import Corpus
 from leafsight.training.cutouts import blade_mask, leaf_mask, outdoors
@@ -36,7 +36,7 @@ class Scenery:
     @functools.cached_property
     def _labs(self) -> set[str]:
         labs = set()
-        for source, examples in _by_source(self._corpus.part("train")).items():
+        for source, examples in grouped(self._corpus.part("train"), lambda e: e.source).items():
             judged = examples[:_PHOTOS_JUDGED]
             plain = sum(leaf_mask(self._photo(example)) is not None for example in judged)
             if plain >= _LAB_SHARE * len(judged):
@@ -47,14 +47,7 @@ class Scenery:
     def _scenes(self) -> list[list[Example]]:
         outside = [e for e in self._corpus.part("train") if e.source not in self._labs]
         clean = [e for e in outside if is_healthy(e.label) or is_no_leaf(e.label)]
-        return list(_by_source(clean).values())
+        return list(grouped(clean, lambda e: e.source).values())
 
     def _photo(self, example: Example) -> Image.Image:
         return Image.fromarray(self._corpus.pixels([example])[0])
-
-
-def _by_source(examples: list[Example]) -> dict[str, list[Example]]:
-    groups = defaultdict(list)
-    for example in examples:
-        groups[example.source].append(example)
-    return groups
