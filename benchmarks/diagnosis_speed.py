@@ -20,7 +20,7 @@ import onnxruntime
 import torch
 from PIL import Image
 
-from leafsight.diagnosis.model import model_bytes
+from leafsight.diagnosis.loading import model_bytes
 from leafsight.folders import photos_under
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.lite_inference import inference_form

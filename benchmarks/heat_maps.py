@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import leafsight
-from leafsight.diagnosis.model import DEFAULT_MODEL
+from leafsight.diagnosis.loading import DEFAULT_MODEL
 from leafsight.evaluation.scores import wilson_interval
 from leafsight.evaluation.tables import with_interval
 

@@ -13,7 +13,7 @@ import numpy as np
 import leafsight
 from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
-from leafsight.diagnosis.model import DEFAULT_MODEL
+from leafsight.diagnosis.loading import DEFAULT_MODEL
 from leafsight.labels import is_healthy
 from leafsight.photos import read_photo
 from leafsight.text import text_table

@@ -6,7 +6,7 @@ python recipes/bundle.py RUN NAME
 import argparse
 from pathlib import Path
 
-from leafsight.diagnosis.model import BUNDLED_FOLDER, DEFAULT_MODEL
+from leafsight.diagnosis.loading import BUNDLED_FOLDER, DEFAULT_MODEL
 from leafsight.files import write_atomically
 from leafsight.training.bundled_weights import write_bundled_weights
 from leafsight.training.run_folder import RunFolder

@@ -9,7 +9,7 @@ import leafsight
 from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
 from leafsight.diagnosis.conditions import describe
-from leafsight.diagnosis.model import model_bytes
+from leafsight.diagnosis.loading import model_bytes
 from leafsight.labels import crops_without_healthy
 
 

@@ -9,7 +9,6 @@ import zipfile
 import drawn
 import manual
 import pytest
-import typer
 import uvicorn
 from local_server import serving
 
@@ -67,7 +66,7 @@ def test_a_pages_commands_and_examples_run(page, cli, desk, trained_run, request
 @pytest.mark.parametrize("page", manual.PAGES)
 def test_every_command_parses_and_every_link_leads_somewhere(page):
     for name, *arguments in commands(page):
-        typer.main.get_command(app).commands[name].make_context(name, arguments)
+        app.get_command(None, name).make_context(name, arguments)
     file = manual.PAGES[page]
     for target, heading in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", file.read_text("utf-8")):
         linked = file.parent / target if target else file

@@ -1,11 +1,13 @@
 """Finding the photos in folders, among what operating systems and tools leave there."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from leafsight.errors import DataError
 from leafsight.files import HEATMAP_SUFFIX, made_here
 from leafsight.photos import holds_photo
+from leafsight.progress import say
 
 # The last few cannot be decoded, but a user takes them for photos and must hear so.
 PHOTO_SUFFIXES = frozenset(
@@ -15,6 +17,22 @@ PHOTO_SUFFIXES = frozenset(
 _CLUTTER = frozenset(
     ("__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin", "system volume information")
 )
+
+
+def find_photos(paths: Sequence[str]) -> list[str]:
+    """The paths as typed, with each folder's photos in its place."""
+    found = []
+    for path in paths:
+        if not os.path.isdir(path):
+            found.append(path)
+            continue
+        photos = list(map(str, photos_under(Path(path))))
+        if not photos:
+            say(f"There are no photos in {path}.")
+        found += photos
+    if paths and not found:
+        raise DataError("Nothing was found to diagnose.")
+    return found
 
 
 def subfolders(folder: Path) -> list[Path]:

@@ -6,14 +6,16 @@ import io
 import os
 import threading
 from dataclasses import dataclass
-from typing import IO, TypeAlias
+from typing import IO, TYPE_CHECKING, TypeAlias
 
 import numpy as np
-import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from leafsight.errors import PhotoError
+
+if TYPE_CHECKING:
+    from PIL.ImageCms import ImageCmsTransform
 
 Pixels: TypeAlias = NDArray[np.uint8]
 PhotoSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels
@@ -32,7 +34,6 @@ _TURN_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's own limit would refuse a 200-megapixel phone photo, and it can only be set globally.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -89,14 +90,14 @@ def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image
 
 def shorter_side(path: str | os.PathLike[str]) -> int:
     """Of a photo that is known to be readable, from its header."""
-    with Image.open(path, formats=FORMATS) as image:
+    with open(path, "rb") as file, _identify(file) as image:
         return min(image.size)
 
 
 def holds_photo(path: str | os.PathLike[str]) -> bool:
     """Whether the file's header is a photo's, whatever its name says."""
     try:
-        Image.open(path, formats=FORMATS).close()
+        shorter_side(path)
     except Exception as error:
         return isinstance(error, Image.DecompressionBombError)
     return True
@@ -121,7 +122,22 @@ def _open(source: PhotoSource, stack: contextlib.ExitStack) -> Image.Image:
         raise PhotoError(f"Give a path, bytes, a PIL image or an array, not {type(source)}.")
     if file.seekable() and file.seek(0, os.SEEK_END) == 0:
         raise PhotoError("The file is empty.")
-    return stack.enter_context(Image.open(file, formats=FORMATS))
+    return stack.enter_context(_identify(file if file.seekable() else io.BytesIO(file.read())))
+
+
+def _identify(file: IO[bytes]) -> Image.Image:
+    """Most photos are JPEGs, and need not wait for the other formats' libraries to load."""
+    with contextlib.suppress(UnidentifiedImageError):
+        return Image.open(file, formats=FORMATS[:1])
+    _register_heif()
+    return Image.open(file, formats=FORMATS)
+
+
+@functools.cache
+def _register_heif() -> None:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 def _upright(image: Image.Image) -> Image.Image:
@@ -160,8 +176,10 @@ def _opaque_rgb(image: Image.Image) -> Image.Image:
 
 
 @functools.lru_cache(maxsize=8)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+def _to_srgb(profile: bytes, mode: str) -> "ImageCmsTransform | None":
     """None for a profile that is broken or describes another mode: viewers ignore it too."""
+    from PIL import ImageCms
+
     try:
         srgb = ImageCms.createProfile("sRGB")
         return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")

@@ -27,13 +27,17 @@ def test_the_public_names():
     )
 
 
-def test_diagnosing_imports_no_training_library(trained_run):
-    code = "from leafsight.cli import app; app(standalone_mode=False); print(*sys.modules)"
-    arguments = ["diagnose", "--example", "--model", trained_run.path]
-    printed = subprocess.check_output([sys.executable, "-c", f"import sys; {code}", *arguments])
+def test_diagnosing_a_jpeg_imports_only_what_it_needs(tmp_path):
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+        "from leafsight.__main__ import main; main()"
+    )
+    photo = drawn.save(drawn.leaf(), tmp_path / "leaf.jpg", "JPEG")
+    printed = subprocess.check_output([sys.executable, "-c", code, "diagnose", photo])
     modules = set(printed.decode().splitlines()[-1].split())
     assert "onnxruntime" in modules
     assert not modules & {"torch", "onnx", "sklearn", "matplotlib", "scipy"}
+    assert not modules & {"pydantic", "jinja2", "pillow_heif", "leafsight.cli.train"}
 
 
 @pytest.mark.parametrize("label", drawn.SPOT_COLOURS)

@@ -13,7 +13,7 @@ import torch
 
 import leafsight
 from leafsight.datasets import read_examples
-from leafsight.diagnosis.model import model_bytes
+from leafsight.diagnosis.loading import model_bytes
 from leafsight.exports import int8
 from leafsight.exports.onnx_module import OnnxModule
 from leafsight.exports.trial import run_trial
@@ -46,7 +46,8 @@ def test_an_export_that_loses_accuracy_is_not_written(cli, trained_run, tmp_path
 
 def test_a_trial_counts_what_changed(model, toy_data):
     def rolled(pixels):
-        return [replace(r, probabilities=np.roll(r.probabilities, 1)) for r in model.read(pixels)]
+        reading = model.read(pixels)
+        return replace(reading, probabilities=np.roll(reading.probabilities, 1))
 
     examples = read_examples(toy_data)
     same, other = run_trial(model, model.read, examples), run_trial(model, rolled, examples)
@@ -63,7 +64,7 @@ def test_without_photos_there_is_no_export(cli, tmp_path):
 def test_a_graph_in_pytorch_computes_what_onnx_runtime_does(name):
     model = leafsight.load(name)
     pixels = np.array(drawn.lab_leaf(side=model.info.framing.size))[None]
-    [expected] = model.read(pixels)
+    expected = model.read(pixels[0])
     for output, value in OnnxModule(model_bytes(name))(torch.from_numpy(pixels)).items():
         np.testing.assert_allclose(value[0], getattr(expected, output), rtol=0.01, atol=0.005)
 

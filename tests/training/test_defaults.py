@@ -46,7 +46,7 @@ def test_the_bundled_weights_are_the_bundled_models():
     model = leafsight.load()
     pixels = np.stack([drawn.lab_leaf(seed, model.info.framing.size) for seed in range(2)])
     logits = bundled_weights.bundled_network()(torch.from_numpy(pixels)).detach().numpy()
-    for own, reading in zip(logits, model.read(pixels), strict=True):
+    for own, reading in zip(logits, map(model.read, pixels), strict=True):
         assert np.corrcoef(own, np.log(reading.probabilities))[0, 1] > 0.9999
 
 

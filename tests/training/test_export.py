@@ -41,7 +41,7 @@ def test_other_networks_export_with_grad_cam_where_it_is_possible(model, name, h
     assert exported.has_heatmaps == has_heatmaps
     if has_heatmaps:
         _, expected = activation_maps(graph.network, torch.tensor(PIXELS))
-        maps = np.stack([r.heatmaps[r.probabilities.argmax()] for r in exported.read(PIXELS)])
+        maps = np.stack([r.heatmaps[r.probabilities.argmax()] for r in map(exported.read, PIXELS)])
         scale = expected[0].numel()  # Grad-CAM averages the gradient over positions.
         np.testing.assert_allclose(maps.clip(0), expected * scale, atol=0.05 * maps.max())
 

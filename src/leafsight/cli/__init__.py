@@ -1,28 +1,20 @@
-"""The command line. Each command imports its machinery when it runs, to keep start-up short."""
+"""The command line. A command's module, and its machinery, are imported only when it runs."""
 
+import importlib
 import io
 import os
 import sys
 import warnings
 from typing import NoReturn
 
-import typer
+import click
 
-from leafsight.cli.audit import audit
-from leafsight.cli.augment import augment
-from leafsight.cli.diagnose import diagnose
-from leafsight.cli.download import download
-from leafsight.cli.evaluate import evaluate
-from leafsight.cli.explain import explain
-from leafsight.cli.export import export
-from leafsight.cli.models import models
-from leafsight.cli.networks import networks
-from leafsight.cli.reproduce import reproduce
-from leafsight.cli.serve import serve
-from leafsight.cli.train import train
 from leafsight.errors import LeafsightError, UsageError
 from leafsight.text import printable
 
+_COMMANDS = (
+    "diagnose serve models audit train evaluate export download networks reproduce explain augment"
+).split()
 _TRAIN_MODULES = (
     "accelerate filelock matplotlib onnx onnxscript safetensors scipy sklearn timm torch "
     "torchvision"
@@ -30,28 +22,46 @@ _TRAIN_MODULES = (
 _EXTRA_OF = dict.fromkeys(_TRAIN_MODULES.split(), "train")
 _EXTRA_OF |= dict.fromkeys(("ai_edge_litert", "litert_torch"), "litert")
 
-app = typer.Typer(
-    help="Name the disease on a crop leaf from a photo.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            ctx.fail(f"There is no command {cmd_name!r}. Choose from: {', '.join(_COMMANDS)}.")
+        command: click.Command = getattr(
+            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
+        )
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "show_default": True,
+        "max_content_width": 100,
+    },
 )
-for command in (
-    *(diagnose, serve, models, audit, train, evaluate, export, download),
-    *(networks, reproduce, explain, augment),
-):
-    app.command()(command)
+@click.version_option(package_name="leafsight", message="leafsight %(version)s")
+def app() -> None:
+    """Name the disease on a crop leaf from a photo."""
 
 
-def main() -> None:
+def main() -> NoReturn:
     # Pillow warns of odd metadata without naming the file; real faults are reported by name.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Whatever the system's code page, and with file names that are not Unicode.
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)
     try:
-        app(prog_name="leafsight")
+        sys.exit(app(prog_name="leafsight", standalone_mode=False))
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
     except LeafsightError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except ModuleNotFoundError as error:

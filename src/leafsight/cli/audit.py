@@ -1,13 +1,20 @@
 """`leafsight audit`"""
 
 import json
+from pathlib import Path
 
-from leafsight.cli.options import Data, Format, Report, TableOrJson
+import click
+
+from leafsight.cli import options
 from leafsight.files import check_replaceable
 from leafsight.progress import say
 
 
-def audit(data: Data, output_format: Format = TableOrJson.TABLE, report: Report = None) -> None:
+@click.command(epilog=options.DATA_EPILOG)
+@options.data
+@options.table_or_json
+@options.report
+def audit(data: Path, output_format: str, report: Path | None) -> None:
     """Find copies, poor photos, telling backgrounds and likely wrong labels. Changes no photo."""
     from leafsight.datasets import read_as_typed
 
@@ -18,7 +25,7 @@ def audit(data: Data, output_format: Format = TableOrJson.TABLE, report: Report 
     from leafsight.audit.write_up import audit_text, write_audit_report
 
     findings, root = checks.audit(examples), (data if data.is_dir() else data.parent).resolve()
-    as_json = output_format is TableOrJson.JSON
+    as_json = output_format == "json"
     print(json.dumps(vars(findings), default=vars) if as_json else audit_text(findings, root))
     if report:
         write_audit_report(report, findings, root)

@@ -1,21 +1,20 @@
 """`leafsight augment`"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from leafsight.cli.options import MAX_SEED, RECIPE_HELP, FigureFile
+from leafsight.cli import options
 from leafsight.files import check_replaceable, write_atomically
 from leafsight.progress import say
 
 
-def augment(
-    photo: Path,
-    out: FigureFile,
-    recipe: Annotated[str, typer.Option(help=RECIPE_HELP)] = "model-lite-paper",
-    seed: Annotated[int, typer.Option(min=0, max=MAX_SEED)] = 0,
-) -> None:
+@click.command
+@click.argument("photo", type=options.PATH)
+@options.figure_file
+@click.option("--recipe", default="model-lite-paper", metavar="NAME", help=options.RECIPE_HELP)
+@click.option("--seed", type=options.SEED, default=0, metavar="N")
+def augment(photo: Path, out: Path, recipe: str, seed: int) -> None:
     """Draw what a recipe's augmentation does to a photo."""
     from leafsight.papers.augmentation_figure import augmentation_figure
     from leafsight.training.recipes import recipe_named

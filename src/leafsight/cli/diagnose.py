@@ -1,62 +1,62 @@
 """`leafsight diagnose`"""
 
-import os
-from collections.abc import Iterator
-from dataclasses import replace
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from leafsight.cli.options import Crop, ModelName, Report
-from leafsight.cli.verdict_lines import OutputFormat, VerdictPrinter
-from leafsight.diagnosis.model import DEFAULT_MODEL, Model, load
-from leafsight.diagnosis.pictures import Card, illustrate
-from leafsight.diagnosis.together import one_verdict
-from leafsight.errors import DataError, UsageError
-from leafsight.files import check_replaceable
-from leafsight.folders import photos_under
-from leafsight.parallel import map_in_order
-from leafsight.photos import PhotoSource
-from leafsight.progress import say, track
-
-EXAMPLE_NAME = "a drawing of a leaf"
+from leafsight.cli import options
+from leafsight.diagnosis.loading import load
+from leafsight.errors import UsageError
 
 
+@click.command(epilog="PATH is a photo, or a folder to search at any depth.")
+@click.argument("paths", nargs=-1, metavar="PATH...")
+@options.model
+@options.crop
+@click.option(
+    "--format", "output_format", type=click.Choice(("table", "json", "csv")), default="table"
+)
+@click.option(
+    "--heatmaps", type=options.PATH, metavar="DIR", help="Write each photo's heat map here."
+)
+@options.report
+@click.option("--together", is_flag=True, help="One verdict for photos of one plant.")
+@click.option("--example", is_flag=True, help="Try it on a leaf that leafsight draws.")
 def diagnose(
-    paths: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="PATH...", help="Photos, or folders to search at any depth."),
-    ] = None,
-    model: ModelName = DEFAULT_MODEL,
-    crop: Crop = None,
-    output_format: Annotated[OutputFormat, typer.Option("--format")] = OutputFormat.TABLE,
-    heatmaps: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write each photo's heat map here.")
-    ] = None,
-    report: Report = None,
-    together: Annotated[
-        bool, typer.Option("--together", help="One verdict for photos of one plant.")
-    ] = False,
-    example: Annotated[
-        bool, typer.Option("--example", help="Try it on a leaf that leafsight draws.")
-    ] = False,
+    paths: Sequence[str],
+    model: str,
+    crop: str | None,
+    output_format: str,
+    heatmaps: Path | None,
+    report: Path | None,
+    together: bool,
+    example: bool,
 ) -> None:
     """Name the disease on each leaf, or say why it is unsure."""
     if not paths and not example:
         raise UsageError("Give a photo or a folder. Without one, try: leafsight diagnose --example")
     loaded = load(model)
+    from leafsight.cli.verdict_lines import VerdictPrinter
+    from leafsight.diagnosis.pictures import diagnosed_cards
+    from leafsight.diagnosis.together import one_verdict
+    from leafsight.files import check_replaceable
+    from leafsight.folders import find_photos
+    from leafsight.photos import PhotoSource
+    from leafsight.progress import say, track
+
     if report:
         check_replaceable(report)
-    names = _find_photos(paths or [])
+    names = find_photos(paths)
     sources: list[PhotoSource] = [*names]
     if example:
         from leafsight.diagnosis.drawing import draw_leaf
 
         say("This is a drawing, not a photo, so the model may well be unsure of it.")
-        names, sources = [EXAMPLE_NAME, *names], [draw_leaf(), *sources]
+        names, sources = ["a drawing of a leaf", *names], [draw_leaf(), *sources]
 
-    cards = _cards(loaded, names, sources, crop, heatmaps, thumbnails=report is not None)
+    cards = diagnosed_cards(loaded, names, sources, crop, heatmaps, thumbnails=report is not None)
     printer = VerdictPrinter(output_format, names, loaded.labels, heatmaps is not None)
     kept, failed = [], False
     for card in track(cards, len(names), "Diagnosing", printed=True):
@@ -73,38 +73,4 @@ def diagnose(
 
         write_trip_report(report, model, kept, plant)
         say(f"Wrote {report}.")
-    raise typer.Exit(int(failed))
-
-
-def _find_photos(paths: list[str]) -> list[str]:
-    found = []
-    for path in paths:
-        if not os.path.isdir(path):
-            found.append(path)
-            continue
-        photos = list(map(str, photos_under(Path(path))))
-        if not photos:
-            say(f"There are no photos in {path}.")
-        found += photos
-    if paths and not found:
-        raise DataError("Nothing was found to diagnose.")
-    return found
-
-
-def _cards(
-    model: Model,
-    names: list[str],
-    sources: list[PhotoSource],
-    crop: str | None,
-    heatmaps: Path | None,
-    thumbnails: bool,
-) -> Iterator[Card]:
-    heat = heatmaps is not None or (thumbnails and model.has_heatmaps)
-    unnamed = model.diagnose_many(sources, crop=crop, heat=heat)
-    results = (replace(result, path=name) for result, name in zip(unnamed, names, strict=True))
-    if heatmaps is None and not thumbnails:
-        return map(Card, results)
-    return map_in_order(
-        lambda pair: illustrate(*pair, model.info.framing, heatmaps, thumbnails),
-        zip(sources, results, strict=True),
-    )
+    sys.exit(int(failed))

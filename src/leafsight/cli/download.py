@@ -2,23 +2,19 @@
 
 import signal
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from leafsight.cli import options
 from leafsight.progress import say
 from leafsight.text import counted
 
 
-def download(
-    name: Annotated[
-        str, typer.Argument(metavar="NAME", help="appleleaf9, plantvillage or plantdoc.")
-    ],
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    url: Annotated[
-        str | None, typer.Option(help="A mirror of the repository's zip archive.")
-    ] = None,
-) -> None:
+@click.command(epilog="NAME is appleleaf9, plantvillage or plantdoc. DIR must be new or empty.")
+@click.argument("name")
+@click.argument("folder", type=options.PATH, metavar="DIR")
+@click.option("--url", metavar="URL", help="A mirror of the repository's zip archive.")
+def download(name: str, folder: Path, url: str | None) -> None:
     """Fetch a public set of labelled leaf photos."""
     from leafsight.datasets.download import download as fetch_set
     from leafsight.datasets.public_sets import public_set

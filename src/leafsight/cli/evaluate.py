@@ -1,30 +1,36 @@
 """`leafsight evaluate`"""
 
 import json
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from leafsight.cli.options import Crop, Data, Format, ModelName, Report, TableOrJson
-from leafsight.diagnosis.model import DEFAULT_MODEL, load
+from leafsight.cli import options
+from leafsight.diagnosis.loading import load
 from leafsight.files import check_replaceable, write_atomically
 from leafsight.progress import say, track
 from leafsight.text import text_table
 
 
+@click.command(epilog=options.DATA_EPILOG)
+@options.data
+@options.model
+@click.option("--split", metavar="NAME", help="train, val, test (the default) or all.")
+@options.crop
+@options.table_or_json
+@options.report
+@click.option(
+    "--confusion", type=options.PATH, metavar="FILE.png", help="Also draw the confusion matrix."
+)
 def evaluate(
-    data: Data,
-    model: ModelName = DEFAULT_MODEL,
-    split: Annotated[
-        str | None, typer.Option(help="train, val, test or all.", show_default="test")
-    ] = None,
-    crop: Crop = None,
-    output_format: Format = TableOrJson.TABLE,
-    report: Report = None,
-    confusion: Annotated[
-        Path | None, typer.Option(metavar="FILE.png", help="Also draw the confusion matrix.")
-    ] = None,
+    data: Path,
+    model: str,
+    split: str | None,
+    crop: str | None,
+    output_format: str,
+    report: Path | None,
+    confusion: Path | None,
 ) -> None:
     """Score a model on labelled photos that it has not learned from."""
     from leafsight.datasets import read_examples
@@ -44,11 +50,11 @@ def evaluate(
     scores = score(outcomes, loaded.labels, chosen.split)
     scores.left_out_as_seen = chosen.left_out_as_seen
 
-    if output_format is TableOrJson.JSON:
-        print(json.dumps(scores.model_dump()), flush=True)
+    if output_format == "json":
+        print(json.dumps(scores.model_dump()))
     else:
         tables = (f"{title}\n{text_table(rows)}" for title, rows in score_tables(scores).items())
-        print("\n".join(headlines(scores)), *tables, sep="\n\n", flush=True)
+        print("\n".join(headlines(scores)), *tables, sep="\n\n")
     if confusion:
         from leafsight.evaluation.plots import confusion_picture
 
@@ -59,4 +65,4 @@ def evaluate(
 
         write_score_report(report, loaded, outcomes, scores, crop)
         say(f"Wrote {report}.")
-    raise typer.Exit(int(bool(scores.unreadable)))
+    sys.exit(int(bool(scores.unreadable)))

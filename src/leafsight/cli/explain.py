@@ -1,30 +1,41 @@
 """`leafsight explain`"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from leafsight.cli.options import FigureFile
+from leafsight.cli import options
 from leafsight.files import check_replaceable, write_atomically
 from leafsight.progress import say
 
 
+@click.command
+@click.argument("photos", type=options.PATH, nargs=-1, required=True, metavar="PHOTO...")
+@click.option(
+    "--run",
+    "runs",
+    type=options.PATH,
+    multiple=True,
+    required=True,
+    metavar="RUN",
+    help="A run folder. Repeat it to compare networks.",
+)
+@options.figure_file
+@click.option("--method", default="grad-cam", metavar="NAME", help="grad-cam or xgrad-cam.")
+@click.option(
+    "--layer",
+    "layers",
+    multiple=True,
+    metavar="LAYER",
+    help="For all runs, or repeated for each. The default is the last map.",
+)
 def explain(
-    photos: Annotated[list[Path], typer.Argument(metavar="PHOTO...")],
-    runs: Annotated[
-        list[Path], typer.Option("--run", help="A run folder. Repeat it to compare networks.")
-    ],
-    out: FigureFile,
-    method: Annotated[str, typer.Option(help="grad-cam or xgrad-cam.")] = "grad-cam",
-    layer: Annotated[
-        list[str] | None,
-        typer.Option(help="For all runs, or repeated for each.", show_default="the last map"),
-    ] = None,
+    photos: Sequence[Path], runs: Sequence[Path], out: Path, method: str, layers: Sequence[str]
 ) -> None:
     """Draw where trained networks look, side by side."""
     from leafsight.papers.cam_figure import cam_figure
 
     check_replaceable(out)
-    write_atomically(out, cam_figure(photos, runs, method, layer or []))
+    write_atomically(out, cam_figure(photos, runs, method, layers))
     say(f"Wrote {out}.")

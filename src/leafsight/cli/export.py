@@ -1,41 +1,39 @@
 """`leafsight export`"""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from leafsight.diagnosis.model import Model, model_bytes
+from leafsight.cli import options
+from leafsight.diagnosis.loading import model_bytes
+from leafsight.diagnosis.model import Model
 from leafsight.errors import UsageError
 from leafsight.progress import say
 
 
-class Target(StrEnum):
-    WEB = "web"
-    LITERT = "litert"
-    INT8 = "int8"
-
-
-def export(
-    model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A bundled name, a model file or a run folder.")
-    ],
-    to: Annotated[Target, typer.Option(help="An offline web app, Android, or a smaller file.")],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="A folder for web, else a file.")],
-    data: Annotated[
-        Path | None,
-        typer.Option("--data", metavar="DATA", help="Photos to try it on. A run knows its own."),
-    ] = None,
-    runtime: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE.tgz", help="For web: onnxruntime-web, in place of a download."),
-    ] = None,
-) -> None:
+@click.command(epilog="MODEL is a bundled model's name, a model file or a run folder.")
+@click.argument("model")
+@click.option(
+    "--to",
+    type=click.Choice(("web", "litert", "int8")),
+    required=True,
+    help="An offline web app, Android, or a smaller file.",
+)
+@click.option("--out", type=options.PATH, required=True, help="A folder for web, else a file.")
+@click.option(
+    "--data", type=options.PATH, metavar="DATA", help="Photos to try it on. A run knows its own."
+)
+@click.option(
+    "--runtime",
+    type=options.PATH,
+    metavar="FILE.tgz",
+    help="For web: onnxruntime-web, in place of a download.",
+)
+def export(model: str, to: str, out: Path, data: Path | None, runtime: Path | None) -> None:
     """Convert a model for a browser, a phone or a small device."""
     content = model_bytes(model)
     loaded = Model(content, model)
-    if to is Target.WEB:
+    if to == "web":
         from leafsight.web.offline import export_web
 
         size = export_web(loaded, content, out, runtime)
@@ -43,7 +41,7 @@ def export(
         return
     from leafsight.exports.checked import export_int8, export_litert
 
-    convert = export_int8 if to is Target.INT8 else export_litert
+    convert = export_int8 if to == "int8" else export_litert
     for line in convert(loaded, content, data or _photos_of_run(Path(model)), out):
         print(line)
 

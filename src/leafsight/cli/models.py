@@ -1,26 +1,24 @@
 """`leafsight models`"""
 
 import json
-from typing import Annotated
+from collections.abc import Sequence
 
-import typer
+import click
 
-from leafsight.cli.options import Format, TableOrJson
-from leafsight.diagnosis.model import DEFAULT_MODEL, Model, bundled_names, load
+from leafsight.cli import options
+from leafsight.diagnosis.loading import DEFAULT_MODEL, bundled_names, load
+from leafsight.diagnosis.model import Model
 from leafsight.labels import condition_of, crop_of, crops_without_healthy
 from leafsight.text import counted, percent, printable
 
 
-def models(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[MODEL]...", help="Model files or runs, in place of the bundled."),
-    ] = None,
-    output_format: Format = TableOrJson.TABLE,
-) -> None:
+@click.command(epilog="MODEL is a model file or a run folder, to describe in place of those.")
+@click.argument("names", nargs=-1, metavar="[MODEL]...")
+@options.table_or_json
+def models(names: Sequence[str], output_format: str) -> None:
     """List the bundled models and what they know."""
     loaded = [load(name) for name in names or bundled_names()]
-    if output_format is TableOrJson.JSON:
+    if output_format == "json":
         print(json.dumps([{"name": m.name, **m.info.summary()} for m in loaded]))
     else:
         print("\n\n".join("\n".join(map(printable, _lines(model))) for model in loaded))

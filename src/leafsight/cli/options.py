@@ -1,41 +1,43 @@
 """Arguments and options that several commands share."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-DATA_HELP = "A folder of class folders, a folder of train/val/test such folders, or a CSV list."
+from leafsight.diagnosis.loading import DEFAULT_MODEL
+
+DATA_EPILOG = (
+    "DATA is a folder of class folders, a folder of train/val/test such folders, or a CSV list."
+)
 RECIPE_HELP = "transfer, finetune, scratch, model-lite-paper, resnet-paper, and more in the manual."
 MAX_SEED = 2**32 - 1
+PATH = click.Path(path_type=Path, readable=False)  # Unchecked: its user names the fault better.
+SEED = click.IntRange(0, MAX_SEED)
 
-
-class TableOrJson(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
-Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA_HELP)]
-ModelName = Annotated[
-    str, typer.Option("--model", help="A bundled model's name, a model file or a run folder.")
-]
-Crop = Annotated[str | None, typer.Option(help="Narrow the answer to this crop, such as apple.")]
-Format = Annotated[TableOrJson, typer.Option("--format")]
-Report = Annotated[
-    Path | None, typer.Option(metavar="FILE.html", help="Also write one self-contained page.")
-]
-FigureFile = Annotated[Path, typer.Option("--out", metavar="FILE.png")]
-Epochs = Annotated[int | None, typer.Option(min=1, help="In place of the recipe's epochs.")]
-Size = Annotated[
-    int | None,
-    typer.Option(min=64, max=1024, help="The input's side in pixels, in place of 224."),
-]
-Weights = Annotated[
-    str | None,
-    typer.Option(help="Where to start: bundled, imagenet, none, a weights file or a run."),
-]
-Freeze = Annotated[
-    str | None,
-    typer.Option(metavar="LAYER", help="Fix this layer and all before it: stage2, say, or none."),
-]
+data = click.argument("data", type=PATH)
+model = click.option(
+    "--model",
+    default=DEFAULT_MODEL,
+    metavar="MODEL",
+    help="A bundled model's name, a model file or a run folder.",
+)
+crop = click.option("--crop", metavar="NAME", help="Narrow the answer to this crop, such as apple.")
+table_or_json = click.option(
+    "--format", "output_format", type=click.Choice(("table", "json")), default="table"
+)
+report = click.option(
+    "--report", type=PATH, metavar="FILE.html", help="Also write one self-contained page."
+)
+figure_file = click.option("--out", type=PATH, required=True, metavar="FILE.png")
+epochs = click.option(
+    "--epochs", type=click.IntRange(min=1), metavar="N", help="In place of the recipe's epochs."
+)
+size = click.option(
+    "--size",
+    type=click.IntRange(64, 1024),
+    metavar="N",
+    help="The input's side in pixels, in place of the recipe's.",
+)
+freeze = click.option(
+    "--freeze", metavar="LAYER", help="Fix this layer and all before it: stage2, say, or none."
+)

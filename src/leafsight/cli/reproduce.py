@@ -1,37 +1,53 @@
 """`leafsight reproduce`"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from leafsight.cli.options import DATA_HELP, MAX_SEED, RECIPE_HELP, Epochs, Freeze, Size
+from leafsight.cli import options
 from leafsight.errors import UsageError
 from leafsight.papers.tables import TABLES, table_named
 from leafsight.progress import say
 
 
+@click.command(epilog="\n".join(("\b", "TABLE is one of:", *TABLES, "", options.DATA_EPILOG)))
+@click.argument("table")
+@click.option("--data", type=options.PATH, required=True, metavar="DATA")
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    metavar="DIR",
+    help="Tables in one folder share the runs in it.",
+)
+@options.epochs
+@options.size
+@options.freeze
+@click.option("--recipe", metavar="NAME", help=f"In place of the paper's: {options.RECIPE_HELP}")
+@click.option(
+    "--seeds", default="0", metavar="N,N", help="A run of each row for each, such as 0,1,2."
+)
+@click.option("--rows", metavar="NAME,NAME", help="Train only these networks.")
+@click.option(
+    "--weights",
+    multiple=True,
+    metavar="START",
+    help="none or imagenet for all rows, or NETWORK=FILE for one. Repeatable.",
+)
+@click.option("--plan", is_flag=True, help="Only tell the expected time.")
 def reproduce(
-    table: Annotated[str, typer.Argument(metavar="TABLE", help=f"One of: {', '.join(TABLES)}.")],
-    data: Annotated[Path, typer.Option(help=DATA_HELP)],
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Tables in one folder share the runs in it.")
-    ],
-    epochs: Epochs = None,
-    size: Size = None,
-    freeze: Freeze = None,
-    recipe: Annotated[
-        str | None, typer.Option(help=RECIPE_HELP, show_default="the paper's")
-    ] = None,
-    seeds: Annotated[str, typer.Option(help="A run of each row for each, such as 0,1,2.")] = "0",
-    rows: Annotated[
-        str | None, typer.Option(help="Train only these networks, separated by commas.")
-    ] = None,
-    weights: Annotated[
-        list[str] | None,
-        typer.Option(help="none or imagenet for all rows, or NETWORK=FILE for one. Repeatable."),
-    ] = None,
-    plan: Annotated[bool, typer.Option("--plan", help="Only tell the expected time.")] = False,
+    table: str,
+    data: Path,
+    out: Path,
+    epochs: int | None,
+    size: int | None,
+    freeze: str | None,
+    recipe: str | None,
+    seeds: str,
+    rows: str | None,
+    weights: Sequence[str],
+    plan: bool,
 ) -> None:
     """Run one of the papers' tables. The same command goes on where it stopped."""
     published = table_named(table)
@@ -42,7 +58,7 @@ def reproduce(
     from leafsight.training.settings import Options
 
     budget = Options(recipe=recipe or published.recipe, epochs=epochs, freeze=freeze, size=size)
-    experiment = Experiment(table, data, out, budget, seed_numbers, tuple(weights or ()))
+    experiment = Experiment(table, data, out, budget, seed_numbers, tuple(weights))
     check_outputs(experiment)
     if not run_experiment(experiment, _listed(rows) if rows else list(published.rows), plan):
         return
@@ -58,6 +74,6 @@ def _listed(text: str) -> list[str]:
 
 def _seed_numbers(text: str) -> tuple[int, ...]:
     words = _listed(text)
-    if not words or not all(word.isdecimal() and int(word) <= MAX_SEED for word in words):
+    if not words or not all(word.isdecimal() and int(word) <= options.MAX_SEED for word in words):
         raise UsageError(f"--seeds takes whole numbers such as 0,1,2, not {text!r}.")
     return tuple(dict.fromkeys(map(int, words)))

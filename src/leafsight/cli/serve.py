@@ -1,20 +1,23 @@
 """`leafsight serve`"""
 
-from typing import Annotated
+import click
 
-import typer
-
-from leafsight.cli.options import ModelName
-from leafsight.diagnosis.model import DEFAULT_MODEL, load
+from leafsight.cli import options
+from leafsight.diagnosis.loading import load
 
 
-def serve(
-    model: ModelName = DEFAULT_MODEL,
-    host: Annotated[
-        str, typer.Option(help="0.0.0.0 lets phones on the same network in.")
-    ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
-) -> None:
+@click.command
+@options.model
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="ADDRESS",
+    help="0.0.0.0 lets phones on the same network in.",
+)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="0 takes any free one."
+)
+def serve(model: str, host: str, port: int) -> None:
     """Serve a web page and an HTTP API that diagnose photos."""
     from leafsight.web import serving
 

@@ -3,40 +3,47 @@
 import math
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from leafsight.cli.options import MAX_SEED, RECIPE_HELP, Data, Epochs, Freeze, Size, Weights
+from leafsight.cli import options
 from leafsight.errors import UsageError
 from leafsight.progress import say
 
 
+@click.command(epilog=options.DATA_EPILOG)
+@options.data
+@click.option("--out", type=options.PATH, required=True, metavar="RUN", help="The run's folder.")
+@click.option(
+    "--network",
+    metavar="NAME",
+    help="From `leafsight networks`, or a timm name. The default is mobilenet-plain.",
+)
+@click.option("--recipe", metavar="NAME", help=options.RECIPE_HELP)
+@options.epochs
+@click.option("--minutes", type=float, metavar="N", help="Fit the whole run to this wall time.")
+@click.option("--seed", type=options.SEED, metavar="N", help="The default is 0.")
+@click.option(
+    "--unknown", type=options.PATH, metavar="DATA", help="Photos that it should answer unsure to."
+)
+@click.option(
+    "--teacher", type=options.PATH, metavar="RUN", help="Also learn from this run's answers."
+)
+@click.option(
+    "--weights", metavar="START", help="bundled, imagenet, none, a weights file or a run."
+)
+@options.freeze
+@options.size
+@click.option("--resume", is_flag=True, help="Go on with the run in RUN.")
 def train(
-    data: Data,
-    out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")],
-    network: Annotated[
-        str | None,
-        typer.Option(
-            help="From `leafsight networks`, or a timm name.", show_default="mobilenet-plain"
-        ),
-    ] = None,
-    recipe: Annotated[str | None, typer.Option(help=RECIPE_HELP)] = None,
-    epochs: Epochs = None,
-    minutes: Annotated[
-        float | None, typer.Option(help="Fit the whole run to this wall time.")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, show_default="0")] = None,
-    unknown: Annotated[
-        Path | None, typer.Option(metavar="DATA", help="Photos that it should answer unsure to.")
-    ] = None,
-    teacher: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Also learn from this run's answers.")
-    ] = None,
-    weights: Weights = None,
-    freeze: Freeze = None,
-    size: Size = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in RUN.")] = False,
+    data: Path,
+    out: Path,
+    minutes: float | None,
+    unknown: Path | None,
+    teacher: Path | None,
+    resume: bool,
+    **choices: Any,
 ) -> None:
     """Train a model on labelled photos, and write RUN/model.onnx."""
     started = time.monotonic()
@@ -45,10 +52,14 @@ def train(
     from leafsight.training import pipeline
     from leafsight.training.settings import Options
 
-    folders = (str(path.resolve()) if path else None for path in (unknown, teacher))
-    options = Options(network, recipe, epochs, minutes, seed, weights, freeze, size, *folders)
+    asked = Options(
+        minutes=minutes,
+        unknown=str(unknown.resolve()) if unknown else None,
+        teacher=str(teacher.resolve()) if teacher else None,
+        **choices,
+    )
     try:
-        pipeline.train(data, out, options, resume=resume, started=started)
+        pipeline.train(data, out, asked, resume=resume, started=started)
     except KeyboardInterrupt:
         say("Stopped. The same command with --resume goes on from the last whole epoch.")
         raise

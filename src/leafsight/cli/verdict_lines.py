@@ -5,7 +5,6 @@ import shutil
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
-from enum import StrEnum
 
 from rich.cells import cell_len
 
@@ -18,37 +17,31 @@ _HEADER = ("photo", "status", "likeliest", "confidence")
 _WIDEST_PATH = 100
 
 
-class OutputFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    CSV = "csv"
-
-
 class VerdictPrinter:
     def __init__(
-        self, form: OutputFormat, paths: Sequence[str], labels: Sequence[str], heatmaps: bool
+        self, form: str, paths: Sequence[str], labels: Sequence[str], heatmaps: bool
     ) -> None:
         self._form = form
         self._columns = ["path", "status", "label", "confidence", "reason"]
         self._columns += ["heatmap"] * heatmaps
-        if form is OutputFormat.TABLE:
+        if form == "table":
             path_width = min(max(map(cell_len, (*paths, _PLANT))), _WIDEST_PATH)
             label_width = max(map(cell_len, (*map(plain_name, labels), _HEADER[2])))
             self._widths = (path_width, len("unreadable"), label_width, 0)
             print(aligned(_HEADER, self._widths))
-        elif form is OutputFormat.CSV:
+        elif form == "csv":
             print(csv_line(self._columns), end="")
 
     def print_photo(self, result: Diagnosis) -> None:
-        if self._form is OutputFormat.JSON:
-            print(json.dumps(result.as_dict()), flush=True)
-        elif self._form is OutputFormat.CSV:
-            print(csv_line(getattr(result, name) for name in self._columns), end="", flush=True)
+        if self._form == "json":
+            print(json.dumps(result.as_dict()))
+        elif self._form == "csv":
+            print(csv_line(getattr(result, name) for name in self._columns), end="")
         else:
-            print(self._table_lines(result), flush=True)
+            print(self._table_lines(result))
 
     def print_plant(self, plant: Diagnosis) -> None:
-        if self._form is OutputFormat.JSON:
+        if self._form == "json":
             self.print_photo(plant)
         else:
             for result in (*plant.photos, replace(plant, path=_PLANT)):

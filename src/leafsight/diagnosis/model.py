@@ -1,32 +1,31 @@
-"""A loaded model, and finding one by name or path."""
+"""A loaded model: photos in, verdicts out."""
 
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
 from leafsight.diagnosis.model_file import open_model_file
 from leafsight.diagnosis.results import Diagnosis, Reading
+from leafsight.diagnosis.runtime import start_session
 from leafsight.diagnosis.together import one_verdict
 from leafsight.diagnosis.verdicts import Judge
-from leafsight.errors import ModelError, UsageError
+from leafsight.errors import UsageError
 from leafsight.labels import crops_in, is_other
-from leafsight.parallel import chunks, map_in_order
+from leafsight.parallel import map_in_order
 from leafsight.photos import PhotoSource, Pixels, pixels_or_fault
-
-DEFAULT_MODEL = "crops"
-BUNDLED_FOLDER = Path(__file__).parent / "bundled"
-_PHOTOS_A_TASK = 4
-_LARGEST_FILE = 2**31  # ONNX's own limit.
 
 
 class Model:
     """Safe to share between threads."""
 
-    def __init__(self, content: bytes, name: str = "The model") -> None:
+    def __init__(
+        self, content: bytes, name: str = "The model", session: Future[Any] | None = None
+    ) -> None:
         self.name = name
-        self._session, self.info = open_model_file(content, name)
+        self._session, self.info = open_model_file(content, name, session or start_session(content))
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     @property
@@ -55,11 +54,7 @@ class Model:
         if isinstance(photos, str | bytes | os.PathLike):
             raise UsageError("Give a list of photos. For one photo, call diagnose.")
         judge = self._judge(crop, heat)
-        tasks = map_in_order(
-            lambda chunk: [self._diagnose(photo, judge, heat) for photo in chunk],
-            chunks(photos, _PHOTOS_A_TASK),
-        )
-        return (result for results in tasks for result in results)
+        return map_in_order(lambda photo: self._diagnose(photo, judge, heat), photos)
 
     def diagnose_together(
         self, photos: Iterable[PhotoSource], *, crop: str | None = None
@@ -67,11 +62,11 @@ class Model:
         """One verdict for several photos of one plant, with each photo's own in `photos`."""
         return one_verdict(list(self.diagnose_many(photos, crop=crop)))
 
-    def read(self, pixels: Pixels) -> list[Reading]:
-        """The graph's raw outputs for a batch that is already framed."""
-        columns = self._session.run(self._outputs, {"pixels": pixels})
-        rows = zip(*columns, strict=True)
-        return [Reading(**dict(zip(self._outputs, row, strict=True))) for row in rows]
+    def read(self, pixels: Pixels) -> Reading:
+        """The graph's raw outputs for a photo that is already framed."""
+        # Alone, a photo's activations stay in the CPU's cache, which a batch's would not.
+        batches = self._session.run(self._outputs, {"pixels": pixels[None]})
+        return Reading(**{name: row for name, [row] in zip(self._outputs, batches, strict=True)})
 
     def _judge(self, crop: str | None, heat: bool) -> Judge:
         if heat and not self.has_heatmaps:
@@ -82,12 +77,11 @@ class Model:
         return Judge(self.info.labels, self.info.thresholds, crop)
 
     def _diagnose(self, photo: PhotoSource, judge: Judge, heat: bool) -> Diagnosis:
-        """Alone, a photo's activations stay in the CPU's cache, which a batch's would not."""
         pixels = pixels_or_fault(photo, self.info.framing)
         if isinstance(pixels, str):
             result = Diagnosis("unreadable", reason=pixels)
         else:
-            result = self._verdict(self.read(pixels[None])[0], judge, heat)
+            result = self._verdict(self.read(pixels), judge, heat)
         if isinstance(photo, str | os.PathLike):
             return replace(result, path=os.fspath(photo))
         return result
@@ -98,29 +92,3 @@ class Model:
             return verdict
         grid = scaled_heat(reading.heatmaps[self.info.labels.index(str(verdict.label))])
         return replace(verdict, heat=grid, focus=hottest_point(grid, self.info.framing))
-
-
-def bundled_names() -> list[str]:
-    return sorted(file.stem for file in BUNDLED_FOLDER.glob("*.onnx"))
-
-
-def load(model: str | os.PathLike[str] = DEFAULT_MODEL) -> Model:
-    """`model` is a bundled model's name, a model file, or the folder of a run."""
-    return Model(model_bytes(model), os.fspath(model))
-
-
-def model_bytes(model: str | os.PathLike[str]) -> bytes:
-    name = os.fspath(model)
-    bundled = isinstance(model, str) and name in bundled_names()
-    path = BUNDLED_FOLDER / f"{name}.onnx" if bundled else Path(name)
-    if not path.exists():
-        known = ", ".join(bundled_names())
-        raise UsageError(f"The model {name!r} is neither a file nor a bundled model ({known}).")
-    if path.is_dir():
-        path /= "model.onnx"
-    try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise ModelError(f"{name} is not a model file: it is larger than 2 GB.")
-        return path.read_bytes()
-    except OSError as error:
-        raise ModelError(f"{path} cannot be read: {error.strerror}.") from error

@@ -2,8 +2,8 @@
 
 import base64
 import hashlib
-import os
 from collections.abc import Iterable
+from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any
 
@@ -89,13 +89,11 @@ def with_checksum(content: bytes) -> bytes:
     return before + hashlib.sha256(content).hexdigest().encode() + after
 
 
-def open_model_file(content: bytes, name: str) -> tuple[Any, ModelInfo]:
-    """An ONNX Runtime session on the file, and its metadata."""
+def open_model_file(content: bytes, name: str, starting: Future[Any]) -> tuple[Any, ModelInfo]:
+    """The ONNX Runtime session that was starting on the file, and the file's metadata."""
     try:
-        session = _start_session(content)
+        session = starting.result()
         metadata = session.get_modelmeta().custom_metadata_map
-    except ImportError:
-        raise
     except Exception as error:  # ONNX Runtime's errors share no base class.
         if VERSION_KEY.encode() in content:
             raise ModelError(f"{name} is damaged, or from a newer leafsight.") from error
@@ -107,9 +105,7 @@ def open_model_file(content: bytes, name: str) -> tuple[Any, ModelInfo]:
             f"{name} has format version {metadata[VERSION_KEY]}, and this leafsight reads version "
             f"{FORMAT_VERSION}. Upgrade to a newer leafsight."
         )
-    checksum = metadata.get(CHECKSUM_KEY, BLANK_CHECKSUM).encode()
-    blanked = content.replace(checksum, BLANK_CHECKSUM.encode())
-    if hashlib.sha256(blanked).hexdigest().encode() != checksum:
+    if not _checksum_holds(content, metadata.get(CHECKSUM_KEY, BLANK_CHECKSUM)):
         raise ModelError(f"{name} is damaged, or was changed after export: its checksum is wrong.")
     try:
         return session, msgspec.json.decode(metadata.get(INFO_KEY, ""), type=ModelInfo)
@@ -117,13 +113,8 @@ def open_model_file(content: bytes, name: str) -> tuple[Any, ModelInfo]:
         raise ModelError(f"{name} is damaged: its metadata is not valid.") from error
 
 
-def _start_session(content: bytes) -> Any:
-    # ONNX Runtime reports usage to its makers unless told not to, before and after its import.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # Threads take a batch each, decoding included.
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+def _checksum_holds(content: bytes, checksum: str) -> bool:
+    start, whole = content.rfind(checksum.encode()), memoryview(content)
+    digest = hashlib.sha256(whole[:start])
+    digest.update(BLANK_CHECKSUM.encode() + whole[start + len(checksum) :])
+    return digest.hexdigest() == checksum

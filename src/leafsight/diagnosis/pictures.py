@@ -1,14 +1,17 @@
 """The pictures that go with a result: its heat map file, and its card in a report."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PIL import Image
 
 from leafsight.diagnosis.heatmaps import heatmap_name, jpeg_bytes, overlay
+from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.errors import PhotoError
 from leafsight.files import check_replaceable, write_atomically
+from leafsight.parallel import map_in_order
 from leafsight.photos import Framing, PhotoSource, read_photo
 
 _HEATMAP_SIDE = 800
@@ -20,6 +23,25 @@ class Card:
     result: Diagnosis
     photo: bytes | None = None  # As JPEG, and so is the overlay.
     overlay: bytes | None = None
+
+
+def diagnosed_cards(
+    model: Model,
+    names: list[str],
+    sources: list[PhotoSource],
+    crop: str | None,
+    heatmaps: Path | None,
+    thumbnails: bool,
+) -> Iterator[Card]:
+    heat = heatmaps is not None or (thumbnails and model.has_heatmaps)
+    unnamed = model.diagnose_many(sources, crop=crop, heat=heat)
+    results = (replace(result, path=name) for result, name in zip(unnamed, names, strict=True))
+    if heatmaps is None and not thumbnails:
+        return map(Card, results)
+    return map_in_order(
+        lambda pair: illustrate(*pair, model.info.framing, heatmaps, thumbnails),
+        zip(sources, results, strict=True),
+    )
 
 
 def illustrate(

@@ -29,7 +29,7 @@ def litert_file_bytes(content: bytes, size: int) -> bytes:
 def litert_runtime(content: bytes) -> Runtime:
     run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
 
-    def read(pixels: Pixels) -> list[Reading]:
-        return [Reading(**{name: rows[0] for name, rows in run(pixels=pixels).items()})]
+    def read(pixels: Pixels) -> Reading:
+        return Reading(**{name: row for name, [row] in run(pixels=pixels[None]).items()})
 
     return read

@@ -15,7 +15,7 @@ from leafsight.photos import Pixels, pixels_or_fault
 from leafsight.progress import track
 from leafsight.text import counted, percent
 
-Runtime: TypeAlias = Callable[[Pixels], Sequence[Reading]]
+Runtime: TypeAlias = Callable[[Pixels], Reading]
 
 MOST_POINTS_LOST = 1.0
 
@@ -63,7 +63,7 @@ def run_trial(model: Model, exported: Runtime, examples: Sequence[Example]) -> T
         truths.append(example.label)
         for side, runtime in enumerate((model.read, exported)):
             started = time.perf_counter()
-            [reading] = runtime(pixels[None])
+            reading = runtime(pixels)
             seconds[side].append(time.perf_counter() - started)
             verdicts[side].append(judge.verdict(reading))
     if not truths:

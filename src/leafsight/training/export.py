@@ -57,7 +57,7 @@ def _to_onnx(graph: ModelGraph, size: int) -> onnx.ModelProto:
 
 @torch.no_grad()
 def check_agreement(graph: ModelGraph, model: Model, pixels: Pixels) -> None:
-    readings = model.read(pixels)
+    readings = list(map(model.read, pixels))
     for name, output in zip(graph.output_names, graph(torch.from_numpy(pixels)), strict=True):
         expected, exported = output.numpy(), np.array([getattr(r, name) for r in readings])
         difference = np.abs(exported - expected).max()
