@@ -11,7 +11,8 @@ import leafsight
 from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
 from leafsight.labels import crop_of, is_healthy
-from leafsight.text import percent, text_table
+from leafsight.quantities import percent
+from leafsight.text import text_table
 
 ANSWERS = ("unsure", "another disease", "healthy")
 

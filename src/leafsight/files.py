@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,13 +22,12 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name[:50]}.{threading.get_native_id()}.partial")
     try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+        with _named_in_errors(path):
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
@@ -41,7 +41,8 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     # An existing folder is filled, not replaced: a shell may be in it, or a disk mounted on it.
     existing = path.is_dir()
     partial = (path if existing else path.parent) / f".{path.name[:50]}.{os.getpid()}.partial"
-    partial.mkdir(parents=True)
+    with _named_in_errors(path):
+        partial.mkdir(parents=True)
     try:
         yield partial
         if existing:
@@ -74,7 +75,24 @@ def made_here(path: Path) -> bool:
         return MAKER_MARK.encode() in file.read(1024)
 
 
+def check_writable(path: Path) -> None:
+    """Fail before the work, and not after it, where no file can be made at `path`."""
+    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    with _named_in_errors(path):
+        tempfile.TemporaryFile(dir=folder).close()
+
+
 def check_replaceable(path: Path) -> None:
     """Refuse an output path that holds anything but an earlier page or picture of ours."""
     if path.exists() and not made_here(path):
         raise UsageError(f"{path} exists, and leafsight did not make it. Choose another name.")
+    check_writable(path)
+
+
+@contextlib.contextmanager
+def _named_in_errors(path: Path) -> Iterator[None]:
+    """In place of a temporary name, which the user never gave."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error

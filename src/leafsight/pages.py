@@ -6,7 +6,8 @@ from pathlib import Path
 import jinja2
 
 from leafsight.files import MAKER_MARK, atomic_file
-from leafsight.text import certainty, counted, percent, printable
+from leafsight.quantities import certainty, counted, percent
+from leafsight.text import printable
 
 
 def write_page(file: Path, template: str, **values: object) -> None:

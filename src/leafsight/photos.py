@@ -6,16 +6,14 @@ import io
 import os
 import threading
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import IO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
+from leafsight.colours import in_srgb, opaque_rgb
 from leafsight.errors import PhotoError
-
-if TYPE_CHECKING:
-    from PIL.ImageCms import ImageCmsTransform
 
 Pixels: TypeAlias = NDArray[np.uint8]
 PhotoSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels
@@ -89,7 +87,7 @@ def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image
 
 
 def shorter_side(path: str | os.PathLike[str]) -> int:
-    """Of a photo that is known to be readable, from its header."""
+    """From the header alone."""
     with open(path, "rb") as file, _identify(file) as image:
         return min(image.size)
 
@@ -152,36 +150,7 @@ def _resize(image: Image.Image, profile: bytes | None, side: int, square: bool) 
     scale = side / max(image.size)
     width, height = (side if square else max(round(edge * scale), 1) for edge in image.size)
     if not (image.mode == "CMYK" and profile):
-        image = _opaque_rgb(image)
-    image = image.resize((width, height), Image.Resampling.BILINEAR)
-    if profile and (transform := _to_srgb(profile, image.mode)):
-        image = transform.apply(image)
-    image = image.convert("RGB")
+        image = opaque_rgb(image)
+    image = in_srgb(image.resize((width, height), Image.Resampling.BILINEAR), profile)
     image.info = {}  # Or a second reading would turn and recolour it again.
     return image
-
-
-def _opaque_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        # Pillow's own conversion clips deep greys where it should scale them.
-        white = 1 if image.mode == "F" else 65535
-        grey = np.asarray(image, np.float32) * np.float32(255 / white)
-        image = Image.fromarray(grey.round().clip(0, 255).astype(np.uint8))
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        paper = Image.new("RGB", image.size, "white")
-        paper.paste(image, mask=image)
-        return paper
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-@functools.lru_cache(maxsize=8)
-def _to_srgb(profile: bytes, mode: str) -> "ImageCmsTransform | None":
-    """None for a profile that is broken or describes another mode: viewers ignore it too."""
-    from PIL import ImageCms
-
-    try:
-        srgb = ImageCms.createProfile("sRGB")
-        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
-    except ImageCms.PyCMSError:
-        return None

@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Self, TypeVar
 
-from leafsight.text import duration, printable
+from leafsight.quantities import duration
+from leafsight.text import printable
 
 Item = TypeVar("Item")
 

@@ -95,6 +95,8 @@ def test_a_report_replaces_only_a_report(diagnose, trip):
         (["trip", "--model", "trip/a/leaf.JPG"], 1, "not a model file"),
         (["trip", "--crop", "rice"], 2, "does not know the crop"),
         (["trip", "--heatmaps", "trip/a/leaf.JPG"], 1, "leaf.JPG"),
+        (["trip", "--report", "trip/a/leaf.JPG/r.html"], 1, "r.html: Not a directory"),
+        (["trip", "--format", "xml"], 2, "'xml' is not one of"),
     ],
 )
 def test_wrong_calls(cli, trained_run, trip, arguments, status, cause):

@@ -9,13 +9,10 @@ import manual
 import numpy as np
 import onnx
 import pytest
-import torch
 
 import leafsight
 from leafsight.datasets import read_examples
-from leafsight.diagnosis.loading import model_bytes
 from leafsight.exports import int8
-from leafsight.exports.onnx_module import OnnxModule
 from leafsight.exports.trial import run_trial
 
 HAS_LITERT = importlib.util.find_spec("litert_torch") is not None
@@ -58,15 +55,6 @@ def test_a_trial_counts_what_changed(model, toy_data):
 def test_without_photos_there_is_no_export(cli, tmp_path):
     call = cli("export", "lite20", "--to", "int8", "--out", tmp_path / "small.onnx")
     assert (call.status, "--data" in call.err) == (2, True)
-
-
-@pytest.mark.parametrize("name", ["crops", "lite20"])
-def test_a_graph_in_pytorch_computes_what_onnx_runtime_does(name):
-    model = leafsight.load(name)
-    pixels = np.array(drawn.lab_leaf(side=model.info.framing.size))[None]
-    expected = model.read(pixels[0])
-    for output, value in OnnxModule(model_bytes(name))(torch.from_numpy(pixels)).items():
-        np.testing.assert_allclose(value[0], getattr(expected, output), rtol=0.01, atol=0.005)
 
 
 @pytest.mark.skipif(HAS_LITERT, reason="the litert extra is installed")

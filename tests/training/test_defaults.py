@@ -8,11 +8,12 @@ import pytest
 import torch
 
 import leafsight
+from leafsight.datasets import read_examples
 from leafsight.datasets.fingerprints import fingerprint
 from leafsight.errors import UsageError
 from leafsight.training import bundled_weights
 from leafsight.training.pipeline import train
-from leafsight.training.settings import Options, resolve_settings
+from leafsight.training.settings import Options, resolve_settings, with_scorable_start
 
 
 @pytest.mark.parametrize(
@@ -21,6 +22,7 @@ from leafsight.training.settings import Options, resolve_settings
         (Options(), ("mobilenet-plain", "bundled", "transfer")),
         (Options(weights="imagenet"), ("mobilenet-plain", "imagenet", "transfer")),
         (Options(recipe="crops"), ("mobilenet-plain", "imagenet", "crops")),
+        (Options(recipe="crops-polish"), ("mobilenet-plain", "bundled", "crops-polish")),
         (Options(weights="none"), ("model-lite", "none", "scratch")),
         (Options(recipe="model-lite-paper"), ("model-lite", "none", "model-lite-paper")),
         (Options("mobilenet-v2"), ("mobilenet-v2", "imagenet", "finetune")),
@@ -32,9 +34,11 @@ def test_what_the_options_resolve_to(toy_data, options, expected):
 
 
 def test_photos_that_the_bundled_model_learned_call_for_imagenet(toy_data, monkeypatch):
+    usual, examples = resolve_settings(toy_data, Options()), read_examples(toy_data)
+    assert with_scorable_start(usual, examples).weights == "bundled"
     learned = frozenset(fingerprint(path)[:5] for path in toy_data.glob("*/1.png"))
     monkeypatch.setattr(bundled_weights, "learned_photos", lambda: learned)
-    assert resolve_settings(toy_data, Options()).weights == "imagenet"
+    assert with_scorable_start(usual, examples).weights == "imagenet"
 
 
 def test_the_bundled_weights_fit_one_network(toy_data):
@@ -64,3 +68,9 @@ def test_a_full_disk_is_named(cli, toy_data, tmp_path, monkeypatch):
     call = cli("train", toy_data, "--out", tmp_path / "run")
     assert (call.status, "the disk has less" in call.err) == (1, True)
     assert not (tmp_path / "run").exists()
+
+
+def test_the_data_is_read_once(cli, tmp_path):
+    drawn.save(drawn.leaf(), tmp_path / "data/rust/1.png")
+    drawn.save(drawn.leaf(), tmp_path / "data/loose.png")
+    assert cli("train", tmp_path / "data", "--out", tmp_path / "run").err.count("Left out 1") == 1

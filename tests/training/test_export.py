@@ -1,29 +1,13 @@
-import drawn
 import numpy as np
 import pytest
 import torch
+from graphs import PIXELS, untrained_graph
 
 from leafsight.diagnosis.model import Model
 from leafsight.errors import TrainingError
 from leafsight.networks.cam import activation_maps
 from leafsight.networks.catalogue import build_network
 from leafsight.training.export import check_agreement, model_file_bytes
-from leafsight.training.graph import ModelGraph, heat_for
-from leafsight.training.novelty import Distance, Novelty
-
-PIXELS = np.stack([drawn.leaf(label, side=64) for label in drawn.SPOT_COLOURS])
-
-
-def untrained_graph(name):
-    torch.manual_seed(0)
-    network, pixels = build_network(name, 3, size=64), torch.tensor(PIXELS)
-    with torch.no_grad():
-        for _ in range(20):  # Fresh batch statistics would let the signal die out.
-            network(pixels)
-        width = network.pooled(network.eval().features(pixels)).shape[1]
-    pooled = torch.rand(60, width)
-    novelty = Novelty(Distance(pooled, torch.arange(60) % 3), pooled, torch.rand(60, 3))
-    return ModelGraph(network, 1.5, novelty, heat_for(network, pixels))
 
 
 @pytest.mark.parametrize(
@@ -36,7 +20,8 @@ def untrained_graph(name):
     ],
 )
 def test_other_networks_export_with_grad_cam_where_it_is_possible(model, name, has_heatmaps):
-    graph = untrained_graph(name)
+    torch.manual_seed(0)
+    graph = untrained_graph(build_network(name, 3, size=64))
     exported = Model(model_file_bytes(graph, model.info, PIXELS))
     assert exported.has_heatmaps == has_heatmaps
     if has_heatmaps:
@@ -48,4 +33,4 @@ def test_other_networks_export_with_grad_cam_where_it_is_possible(model, name, h
 
 def test_disagreement_fails_the_export(model):
     with pytest.raises(TrainingError, match="disagree"):
-        check_agreement(untrained_graph("model-lite"), model, PIXELS)
+        check_agreement(untrained_graph(build_network("model-lite", 3)), model, PIXELS)

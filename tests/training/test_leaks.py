@@ -4,6 +4,7 @@ import drawn
 import pytest
 from PIL import ImageOps
 
+from leafsight.datasets import read_examples
 from leafsight.training.corpus import prepare_corpus
 from leafsight.training.pipeline import corpus_for, train
 from leafsight.training.recipes import RECIPES
@@ -24,7 +25,9 @@ def leaves(folder, seeds, mirrored=False):
 def test_near_copies_stay_in_one_split(tmp_path):
     leaves(tmp_path / "data", range(12))
     leaves(tmp_path / "data", range(12), mirrored=True)
-    corpus = prepare_corpus(tmp_path / "data", RECIPE, 0, tmp_path / "cache")
+    corpus = prepare_corpus(
+        tmp_path / "data", read_examples(tmp_path / "data"), RECIPE, 0, tmp_path / "cache"
+    )
     sides = {(e.label, e.path.stem.removesuffix("-copy"), e.split) for e in corpus.examples}
     assert (len(corpus.examples), len(sides)) == (48, 24)
     assert {split for *_, split in sides} == {"train", "val", "test"}
@@ -55,6 +58,13 @@ def test_a_run_of_the_first_format_keeps_its_split_and_resumes(leaky, tmp_path):
     )
     stored["recipe"] = {name: stored["recipe"][name] for name in first_fields.split()}
     run.settings_file.write_text(json.dumps(stored))
-    assert len(corpus_for(leaky, run.read_settings(), tmp_path / "cache").part("test")) == 6
+    assert (
+        len(
+            corpus_for(leaky, read_examples(leaky), run.read_settings(), tmp_path / "cache").part(
+                "test"
+            )
+        )
+        == 6
+    )
     run.scores_file.unlink()
     assert train(leaky, run.path, Options(), resume=True, export=False).scores_file.exists()

@@ -2,6 +2,7 @@ import drawn
 import numpy as np
 from PIL import Image
 
+from leafsight.datasets import read_examples
 from leafsight.datasets.csv_list import write_csv_list
 from leafsight.datasets.examples import Example
 from leafsight.training.corpus import prepare_corpus
@@ -31,7 +32,13 @@ def test_lab_leaves_move_before_healthy_scenes_and_field_leaves_stay(tmp_path):
             path = drawn.save(photo, tmp_path / f"{source}{label}{seed}.png")
             examples.append(Example(path, label, "train" if seed else "val", source))
     write_csv_list(tmp_path / "list.csv", examples)
-    corpus = prepare_corpus(tmp_path / "list.csv", RECIPES["crops"], 0, tmp_path / "cache")
+    corpus = prepare_corpus(
+        tmp_path / "list.csv",
+        read_examples(tmp_path / "list.csv"),
+        RECIPES["crops"],
+        0,
+        tmp_path / "cache",
+    )
     scenery, rng = Scenery(corpus), np.random.default_rng(0)
     for example in corpus.part("train"):
         photo = Image.fromarray(corpus.pixels([example])[0])

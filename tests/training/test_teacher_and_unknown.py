@@ -7,6 +7,7 @@ import pytest
 import torch
 from PIL import Image
 
+from leafsight.datasets import read_examples
 from leafsight.errors import UsageError
 from leafsight.training import teacher as teaching
 from leafsight.training.corpus import prepare_corpus
@@ -27,7 +28,9 @@ def partly_shared(tmp_path):
 def test_it_teaches_shared_labels_by_name_and_is_asked_once(
     trained_run, partly_shared, tmp_path, monkeypatch
 ):
-    corpus = prepare_corpus(partly_shared, RECIPE, 0, tmp_path / "cache")
+    corpus = prepare_corpus(
+        partly_shared, read_examples(partly_shared), RECIPE, 0, tmp_path / "cache"
+    )
     teaching.Teacher(trained_run, corpus, tmp_path / "cache", CPU)
     monkeypatch.delattr(teaching, "_logits")
     batch = corpus.part("train")
@@ -57,7 +60,9 @@ def test_a_teacher_changes_what_is_learned(trained_run, partly_shared, tmp_path)
 
 def test_the_student_is_not_scored_on_what_the_teacher_learned(trained_run, drawn_data, tmp_path):
     learned = trained_run.learned_photos()
-    corpus = prepare_corpus(drawn_data, RECIPE, 5, tmp_path, unscorable=learned)
+    corpus = prepare_corpus(
+        drawn_data, read_examples(drawn_data), RECIPE, 5, tmp_path, unscorable=learned
+    )
     held_out = corpus.part("val") + corpus.part("test")
     assert 0 < len(held_out) < 72
     assert not {corpus.fingerprints[example.path] for example in held_out} & learned

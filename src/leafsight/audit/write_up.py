@@ -11,7 +11,8 @@ from leafsight.diagnosis.heatmaps import jpeg_bytes
 from leafsight.errors import PhotoError
 from leafsight.pages import write_page
 from leafsight.photos import read_photo
-from leafsight.text import certainty, counted, percent, printable, text_table
+from leafsight.quantities import certainty, counted, percent
+from leafsight.text import printable, text_table
 
 _ENTRIES_IN_TERMINAL, _ENTRIES_ON_PAGE, _PHOTOS_AN_ENTRY = 10, 60, 6
 _THUMBNAIL_SIDE = 240

@@ -7,7 +7,7 @@ import click
 
 from leafsight.cli import options
 from leafsight.progress import say
-from leafsight.text import counted
+from leafsight.quantities import counted
 
 
 @click.command(epilog="NAME is appleleaf9, plantvillage or plantdoc. DIR must be new or empty.")

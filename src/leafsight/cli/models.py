@@ -9,7 +9,8 @@ from leafsight.cli import options
 from leafsight.diagnosis.loading import DEFAULT_MODEL, bundled_names, load
 from leafsight.diagnosis.model import Model
 from leafsight.labels import condition_of, crop_of, crops_without_healthy
-from leafsight.text import counted, percent, printable
+from leafsight.quantities import counted, percent
+from leafsight.text import printable
 
 
 @click.command(epilog="MODEL is a model file or a run folder, to describe in place of those.")

@@ -52,9 +52,10 @@ def reproduce(
     """Run one of the papers' tables. The same command goes on where it stopped."""
     published = table_named(table)
     seed_numbers = _seed_numbers(seeds)
+    from leafsight.papers.markdown import markdown
     from leafsight.papers.results import collect_results
     from leafsight.papers.runner import Experiment, run_experiment
-    from leafsight.papers.write_up import check_outputs, markdown, write_results
+    from leafsight.papers.write_up import check_outputs, write_results
     from leafsight.training.settings import Options
 
     budget = Options(recipe=recipe or published.recipe, epochs=epochs, freeze=freeze, size=size)

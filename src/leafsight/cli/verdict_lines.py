@@ -10,7 +10,8 @@ from rich.cells import cell_len
 
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.labels import plain_name
-from leafsight.text import aligned, certainty, csv_line, printable
+from leafsight.quantities import certainty
+from leafsight.text import aligned, csv_line, printable
 
 _PLANT = "all photos together"
 _HEADER = ("photo", "status", "likeliest", "confidence")

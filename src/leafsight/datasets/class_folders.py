@@ -7,7 +7,8 @@ from leafsight.errors import DataError
 from leafsight.folders import photos_in, photos_under, subfolders
 from leafsight.labels import clean_label
 from leafsight.progress import say
-from leafsight.text import counted, printable
+from leafsight.quantities import counted
+from leafsight.text import printable
 
 
 def read_class_folders(root: Path) -> list[Example]:

@@ -1,13 +1,13 @@
 """One verdict for several photos of one plant."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from leafsight.diagnosis.reasons import REASONS
 from leafsight.diagnosis.results import Diagnosis
+from leafsight.grouping import grouped
 from leafsight.labels import crop_of, is_healthy, plain_name
-from leafsight.text import counted
+from leafsight.quantities import counted
 
 # Such photos say nothing about the plant, either way.
 _SAY_NOTHING = ("dark", "blurred", "no_leaf")
@@ -40,9 +40,8 @@ def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
 
 def _by_label(photos: Sequence[Diagnosis]) -> list[list[Diagnosis]]:
     """The label with the most confidence behind it comes first."""
-    groups = defaultdict(list)
-    for photo in sorted(photos, key=lambda photo: (-(photo.confidence or 0), photo.label)):
-        groups[photo.label].append(photo)
+    surest_first = sorted(photos, key=lambda photo: (-(photo.confidence or 0), photo.label))
+    groups = grouped(surest_first, lambda photo: photo.label)
     return sorted(groups.values(), key=lambda group: -sum(p.confidence or 0 for p in group))
 
 

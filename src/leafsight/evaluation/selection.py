@@ -8,7 +8,7 @@ from leafsight.diagnosis.model_file import FINGERPRINT_BYTES, ModelInfo
 from leafsight.errors import DataError, UsageError
 from leafsight.labels import is_other, loose_spelling
 from leafsight.progress import say
-from leafsight.text import counted
+from leafsight.quantities import counted
 
 ALL = "all"
 

@@ -11,7 +11,7 @@ from leafsight.diagnosis.model import Model
 from leafsight.errors import UsageError
 from leafsight.evaluation.selection import in_model_spelling, tuned_on
 from leafsight.exports.trial import Runtime, run_trial
-from leafsight.files import write_atomically
+from leafsight.files import check_writable, write_atomically
 from leafsight.web.about import about_model
 
 
@@ -43,6 +43,7 @@ def _new_files(out: Path, suffix: str, *more_suffixes: str) -> list[Path]:
     for file in files:
         if file.exists():
             raise UsageError(f"{file} exists. Remove it, or choose another --out.")
+    check_writable(main)
     return files
 
 

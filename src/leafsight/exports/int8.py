@@ -30,7 +30,8 @@ def int8_file_bytes(content: bytes, info: ModelInfo) -> bytes:
             continue
         name = tensor.name
         if name in convolved:
-            scales = np.maximum(np.abs(weights).max((1, 2, 3), keepdims=True), 1e-20) / _STEPS
+            largest = np.abs(weights).max(tuple(range(1, weights.ndim)), keepdims=True)
+            scales = np.maximum(largest, 1e-20) / _STEPS
             stored = (weights / scales).round().astype(np.int8)
             graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scales"))
             expansions += [

@@ -13,7 +13,7 @@ from leafsight.diagnosis.verdicts import Judge
 from leafsight.errors import DataError, ModelError
 from leafsight.photos import Pixels, pixels_or_fault
 from leafsight.progress import track
-from leafsight.text import counted, percent
+from leafsight.quantities import counted, percent
 
 Runtime: TypeAlias = Callable[[Pixels], Reading]
 

@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
 
-from leafsight.datasets import read_examples
-from leafsight.datasets.examples import in_split
+from leafsight.datasets.examples import Example, in_split
 from leafsight.training.augment import AUGMENTATIONS
 from leafsight.training.budget import INFERENCE_COST
 from leafsight.training.hardware import keep_freed_memory, start_accelerator
@@ -21,9 +19,10 @@ from leafsight.training.start import starting_network
 _SECONDS_TIMED = 0.5
 
 
-def expected_seconds(data: Path, runs: Sequence[tuple[RunSettings, RunFolder]]) -> float:
+def expected_seconds(
+    examples: list[Example], runs: Sequence[tuple[RunSettings, RunFolder]]
+) -> float:
     """This loads every network's weights, so missing ones stop a table before it starts."""
-    examples = read_examples(data)
     seconds_per_photo: dict[str, float] = {}
     total = 0.0
     for settings, run in runs:

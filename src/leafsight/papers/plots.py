@@ -6,13 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from leafsight.evaluation.figures import new_figure, png_bytes
-from leafsight.papers.results import FinishedRun, measured
+from leafsight.papers.results import Results, measured
 from leafsight.papers.tables import Table
 
 _MOST_COLUMNS = 4
 
 
-def comparison_picture(table: Table, results: dict[str, list[FinishedRun]]) -> bytes:
+def comparison_picture(table: Table, results: Results) -> bytes:
     columns = min(len(table.measures), _MOST_COLUMNS)
     rows = math.ceil(len(table.measures) / columns)
     figure = new_figure(4.2 + 2.6 * columns, 0.9 + rows * (0.7 + 0.3 * len(table.rows)))
@@ -30,9 +30,7 @@ def comparison_picture(table: Table, results: dict[str, list[FinishedRun]]) -> b
     return png_bytes(figure)
 
 
-def _draw_measure(
-    axes: Axes, table: Table, results: dict[str, list[FinishedRun]], index: int
-) -> None:
+def _draw_measure(axes: Axes, table: Table, results: Results, index: int) -> None:
     measure, places = table.measures[index], range(len(table.rows))
     paper = [row[index] or math.nan for row in table.rows.values()]
     ours = [measured(results[name], measure) if name in results else None for name in table.rows]
@@ -46,7 +44,7 @@ def _draw_measure(
     axes.grid(alpha=0.3)
 
 
-def curves_picture(results: dict[str, list[FinishedRun]]) -> bytes:
+def curves_picture(results: Results) -> bytes:
     """The first seed of each row."""
     figure = new_figure(12, 4.2)
     histories = {network: runs[0].folder.read_metrics() for network, runs in results.items()}

@@ -6,6 +6,7 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import stats
@@ -35,7 +36,11 @@ class Estimate:
     seed_spread: float | None = None  # The standard deviation.
 
 
-def collect_results(experiment: Experiment) -> dict[str, list[FinishedRun]]:
+Results: TypeAlias = dict[str, list[FinishedRun]]  # By network, with a run for each seed.
+NOT_RUN = "not run"
+
+
+def collect_results(experiment: Experiment) -> Results:
     """Only rows with every seed finished, so that all rest on the same runs' worth."""
     results = {}
     for network in experiment.table.rows:
@@ -43,6 +48,10 @@ def collect_results(experiment: Experiment) -> dict[str, list[FinishedRun]]:
         if all(run.scores_file.exists() for run in runs):
             results[network] = [_read(run) for run in runs]
     return results
+
+
+def class_count(results: Results) -> int:
+    return len(next(iter(results.values()))[0].folder.read_settings().labels)
 
 
 def measured(runs: Sequence[FinishedRun], measure: str) -> Estimate | None:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from leafsight.datasets import read_examples
+from leafsight.datasets.examples import Example
 from leafsight.errors import DataError, UsageError
 from leafsight.papers.estimate import expected_seconds
 from leafsight.papers.tables import Table, table_named
 from leafsight.progress import say
-from leafsight.text import counted, duration
+from leafsight.quantities import counted, duration
 from leafsight.training import pipeline
 from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import RUN_FORMAT, Options, RunSettings, resolve_settings
@@ -55,14 +57,15 @@ def run_experiment(experiment: Experiment, rows: Sequence[str], plan_only: bool 
         for network in rows
         if not experiment.run(network, seed).scores_file.exists()
     ]
+    examples = read_examples(experiment.data)
     seconds = expected_seconds(
-        experiment.data, [(experiment.settings(*run), experiment.run(*run)) for run in pending]
+        examples, [(experiment.settings(*run), experiment.run(*run)) for run in pending]
     )
     say(f"{counted(len(pending), 'run')} to go: about {duration(seconds)} on this machine.")
     if plan_only:
         return False
     cache = experiment.out / ".decoded"
-    _check_same_data(experiment, cache)
+    _check_same_data(experiment, examples, cache)
     for number, run in enumerate(pending, 1):
         say(f"Run {number} of {len(pending)}: {run[0]}, seed {run[1]}.")
         folder, options = experiment.run(*run).path, experiment.options(*run)
@@ -101,10 +104,10 @@ def _check_equal_budgets(experiment: Experiment) -> None:
                     )
 
 
-def _check_same_data(experiment: Experiment, cache: Path) -> None:
+def _check_same_data(experiment: Experiment, examples: list[Example], cache: Path) -> None:
     for seed in experiment.seeds:
         if stored := list(_stored(experiment, seed).values()):
-            digest = pipeline.corpus_for(experiment.data, stored[0], cache).digest()
+            digest = pipeline.corpus_for(experiment.data, examples, stored[0], cache).digest()
             if any(settings.data_digest != digest for settings in stored):
                 raise DataError(
                     f"The runs in {experiment.out} were made on other photos than those in "

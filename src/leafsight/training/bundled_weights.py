@@ -1,5 +1,6 @@
 """The default model's weights for PyTorch: a start for training that needs no download."""
 
+import functools
 from collections.abc import Sequence
 
 from safetensors.torch import load_file, save
@@ -32,6 +33,7 @@ def bundled_network() -> Network:
     return network.eval()
 
 
+@functools.cache
 def learned_photos() -> frozenset[bytes]:
     """The starts of the fingerprints of its training photos."""
     return frozenset(load().info.seen_in("train"))

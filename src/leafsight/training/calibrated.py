@@ -1,7 +1,5 @@
 """A trained network, fitted with everything that its verdicts need."""
 
-import itertools
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,10 +15,8 @@ from leafsight.networks.network import Network
 from leafsight.training.calibration import fit_temperature, fit_thresholds
 from leafsight.training.corpus import Corpus
 from leafsight.training.graph import ModelGraph, heat_for
-from leafsight.training.novelty import NOVELTY_PHOTOS, Distance, Novelty
+from leafsight.training.novelty import Distance, Novelty, novelty_sample
 from leafsight.training.quality import photo_quality
-
-_PHOTOS_FOR_A_KIND = 30
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,7 @@ class Calibrated:
 @torch.no_grad()
 def calibrate(network: Network, corpus: Corpus) -> Calibrated:
     """Nothing is fitted on the test split."""
-    sample, kinds = _evenly_by_kind(corpus.part("train"), NOVELTY_PHOTOS)
+    sample, kinds = novelty_sample(corpus.part("train"))
     val = corpus.part("val")
     on_val = _measure(network, corpus, val)
     novelty = Novelty(Distance(_measure(network, corpus, sample)[1], kinds), on_val[1], on_val[0])
@@ -63,18 +59,3 @@ def _measure(network: Network, corpus: Corpus, examples: Sequence[Example]) -> l
         features = network.features(pixels)
         rows.append((network.head(features), network.pooled(features), *photo_quality(pixels)))
     return [torch.cat(column) for column in zip(*rows, strict=True)]
-
-
-def _evenly_by_kind(examples: Sequence[Example], count: int) -> tuple[list[Example], Tensor]:
-    """A class in a lab and in a field are two kinds, where each source has enough photos of it."""
-    sizes = Counter((example.label, example.source) for example in examples)
-    by_kind = defaultdict(list)
-    for example in examples:
-        own_kind = sizes[example.label, example.source] >= _PHOTOS_FOR_A_KIND
-        by_kind[example.label, example.source if own_kind else ""].append(example)
-    numbered = ([(e, kind) for e in part] for kind, part in enumerate(by_kind.values()))
-    rounds = itertools.chain.from_iterable(itertools.zip_longest(*numbered))
-    chosen = list(
-        itertools.islice(filter(None, rounds), max(count, _PHOTOS_FOR_A_KIND * len(by_kind)))
-    )
-    return [example for example, _ in chosen], torch.tensor([kind for _, kind in chosen])

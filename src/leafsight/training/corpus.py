@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from leafsight.datasets import read_examples
 from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import Example, Split, in_split
 from leafsight.datasets.fingerprints import fingerprints
@@ -21,7 +20,7 @@ from leafsight.labels import is_other
 from leafsight.parallel import chunks
 from leafsight.photos import Pixels
 from leafsight.progress import say
-from leafsight.text import counted
+from leafsight.quantities import counted
 from leafsight.training.cache import PhotoCache
 from leafsight.training.recipes import Recipe
 
@@ -62,6 +61,7 @@ class Corpus:
 
 def prepare_corpus(
     data: Path,
+    given: list[Example],
     recipe: Recipe,
     seed: int,
     cache_folder: Path,
@@ -69,11 +69,12 @@ def prepare_corpus(
     unscorable: frozenset[bytes] = frozenset(),
     near_copies: bool = True,
 ) -> Corpus:
-    """`unscorable` holds the short fingerprints of photos that must stay out of val and test."""
-    lists = [read_examples(data), read_unknown(unknown) if unknown else []]
-    _check_classes(data, lists[0])
-    digests = fingerprints(lists[0] + lists[1])
-    if both := {e.path for e in lists[0]} & {e.path for e in lists[1]}:
+    """`given` was read from `data`. `unscorable` holds the short fingerprints of photos that must
+    stay out of val and test."""
+    others = read_unknown(unknown) if unknown else []
+    _check_classes(data, given)
+    digests = fingerprints(given + others)
+    if both := {e.path for e in given} & {e.path for e in others}:
         raise DataError(f"{min(both)} is both in {data} and among the unknown photos.")
     cache = PhotoCache(cache_folder, digests, recipe.framing)
     _name_unreadable(cache.unreadable)
@@ -81,7 +82,7 @@ def prepare_corpus(
     if near_copies:
         original = originals(original, lambda path: thumbnail(cache.read([path])[0]))
     examples = []
-    for listed in lists:  # One may come split, and the other not.
+    for listed in (given, others):  # One may come split, and the other not.
         readable = [example for example in listed if example.path not in cache.unreadable]
         readable.sort(key=lambda example: (digests[example.path], example.label))
         examples += complete_splits(readable, original, seed, recipe.held_out)

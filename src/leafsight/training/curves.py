@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from leafsight.evaluation.figures import new_figure, png_bytes
 from leafsight.files import write_atomically
-from leafsight.training.run_folder import EpochMetrics
+from leafsight.training.checkpoint import EpochMetrics
 
 
 def write_curves(file: Path, history: list[EpochMetrics]) -> None:

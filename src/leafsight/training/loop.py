@@ -11,16 +11,16 @@ from leafsight.datasets.examples import Example
 from leafsight.networks.network import Network
 from leafsight.parallel import core_count
 from leafsight.progress import Progress, say
-from leafsight.text import duration
+from leafsight.quantities import duration
 from leafsight.training.augment import AUGMENTATIONS
 from leafsight.training.batch_statistics import STEPS_TO_KEEP_UP, recount_statistics
 from leafsight.training.batches import augmented_batch, balanced, shuffled_batches, steps_per_epoch
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
+from leafsight.training.checkpoint import Checkpoint, EpochMetrics
 from leafsight.training.corpus import Corpus
 from leafsight.training.hardware import describe_hardware
 from leafsight.training.learner import Learner
-from leafsight.training.novelty import NOVELTY_PHOTOS
-from leafsight.training.run_folder import Checkpoint, EpochMetrics
+from leafsight.training.novelty import novelty_sample
 from leafsight.training.scenery import Scenery
 from leafsight.training.settings import RunSettings
 from leafsight.training.tally import Tally, epoch_metrics
@@ -96,7 +96,7 @@ def _budget(
     if settings.minutes is None:
         return StepBudget(settings.recipe.epochs * steps, epochs_done * steps)
     closing_photos = 2 * len(corpus.part("val")) + len(corpus.part("test"))
-    closing_photos += min(len(corpus.part("train")), NOVELTY_PHOTOS)
+    closing_photos += len(novelty_sample(corpus.part("train"))[0])
     return TimeBudget(settings.minutes, clock, epochs_done > 0, closing_photos)
 
 

@@ -5,13 +5,36 @@ features of unit length; its covariance keeps the widest directions and one vari
 which needs few photos and little room. The other is a weak top logit (Vaze and others, 2022).
 """
 
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-NOVELTY_PHOTOS = 1000
+from leafsight.datasets.examples import Example
+from leafsight.grouping import grouped
+
+_PHOTOS = 1000
+_PHOTOS_FOR_A_KIND = 30
 _MOST_DIRECTIONS = 64
 _LEAST_LOGIT_SPREAD = 1.0
+
+
+def novelty_sample(examples: Sequence[Example]) -> tuple[list[Example], Tensor]:
+    """The photos to fit on, evenly by kind, and the number of each one's kind.
+
+    A class in a lab and in a field are two kinds, where each source has enough photos of it.
+    """
+    sizes = Counter((example.label, example.source) for example in examples)
+    kinds = grouped(
+        examples, lambda e: (e.label, e.source * (sizes[e.label, e.source] >= _PHOTOS_FOR_A_KIND))
+    )
+    numbered = ([(e, kind) for e in part] for kind, part in enumerate(kinds.values()))
+    in_turns = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*numbered)))
+    chosen = list(itertools.islice(in_turns, max(_PHOTOS, _PHOTOS_FOR_A_KIND * len(kinds))))
+    return [example for example, _ in chosen], torch.tensor([kind for _, kind in chosen])
 
 
 class Novelty(nn.Module):

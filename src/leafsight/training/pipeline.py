@@ -8,11 +8,14 @@ from pathlib import Path
 
 from accelerate import Accelerator
 
+from leafsight.datasets import read_examples
 from leafsight.datasets.csv_list import write_csv_list
+from leafsight.datasets.examples import Example
 from leafsight.errors import DataError, TrainingError
 from leafsight.progress import say
 from leafsight.training import bundled_weights
 from leafsight.training.budget import Clock
+from leafsight.training.checkpoint import Checkpoint
 from leafsight.training.corpus import Corpus, prepare_corpus
 from leafsight.training.curves import write_curves
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
@@ -20,7 +23,7 @@ from leafsight.training.learner import Learner
 from leafsight.training.loop import run_epochs
 from leafsight.training.probe import fit_probe
 from leafsight.training.release import finish_run
-from leafsight.training.run_folder import Checkpoint, RunFolder
+from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import (
     RUN_FORMAT,
     Options,
@@ -28,6 +31,7 @@ from leafsight.training.settings import (
     check_same_options,
     earlier_run,
     resolve_settings,
+    with_scorable_start,
 )
 from leafsight.training.start import starting_network
 from leafsight.training.teacher import Teacher
@@ -52,10 +56,13 @@ def train(
     elif not options.network and (earlier := earlier_run(options.weights)):
         options = replace(options, network=RunFolder(earlier).read_settings().network)
     settings = stored or resolve_settings(data, options, run_format)
+    examples = read_examples(data)
+    if not (stored or options.weights):
+        settings = with_scorable_start(settings, examples)
     accelerator.wait_for_everyone()
     with run.in_use() if accelerator.is_main_process else contextlib.nullcontext():
         with accelerator.main_process_first():
-            corpus = corpus_for(data, settings, cache_folder or run.cache_folder)
+            corpus = corpus_for(data, examples, settings, cache_folder or run.cache_folder)
         if stored and stored.data_digest != corpus.digest():
             raise DataError(
                 f"The photos or labels in {data} are not those that this run was started on "
@@ -72,7 +79,9 @@ def train(
     return run
 
 
-def corpus_for(data: Path, settings: RunSettings, cache_folder: Path) -> Corpus:
+def corpus_for(
+    data: Path, examples: list[Example], settings: RunSettings, cache_folder: Path
+) -> Corpus:
     unknown = Path(settings.unknown) if settings.unknown else None
     # What a teacher or a starting point trained on reaches this model, so cannot score it.
     teacher = Path(settings.teacher) if settings.teacher else None
@@ -82,7 +91,7 @@ def corpus_for(data: Path, settings: RunSettings, cache_folder: Path) -> Corpus:
         learned |= bundled_weights.learned_photos()
     near_copies = settings.format_version > 1  # A stored run keeps the split that it began with.
     return prepare_corpus(
-        data, settings.recipe, settings.seed, cache_folder, unknown, learned, near_copies
+        data, examples, settings.recipe, settings.seed, cache_folder, unknown, learned, near_copies
     )
 
 

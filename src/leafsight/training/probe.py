@@ -15,9 +15,9 @@ from leafsight.networks.network import Network
 from leafsight.parallel import chunks
 from leafsight.progress import track
 from leafsight.training.budget import Clock
+from leafsight.training.checkpoint import Checkpoint
 from leafsight.training.corpus import Corpus
 from leafsight.training.hardware import describe_hardware
-from leafsight.training.run_folder import Checkpoint
 from leafsight.training.tally import Tally, epoch_metrics
 
 _INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from leafsight.errors import UsageError
 from leafsight.photos import Framing
@@ -34,6 +34,7 @@ class Recipe(BaseModel):
     fixed_wide_kernels: bool = False
     freeze: str | None = None  # The default of --freeze, for the networks made on MobileNetV3.
     last_layer_only: bool = False  # Then one solver's pass replaces the epochs.
+    makes_bundled_weights: bool = Field(default=False, exclude=True)  # So starts without them.
 
     def size_at(self, progress: float) -> int:
         last = self.framing.size
@@ -83,6 +84,7 @@ _TRANSFER = _FINETUNE.model_copy(
 _CROPS = _TRANSFER.model_copy(
     update={
         "name": "crops",
+        "makes_bundled_weights": True,
         "learning_rate": 0.0007,
         "batch_size": 32,
         "epochs": 7,
@@ -121,6 +123,7 @@ _ALL = (
     _CROPS.model_copy(
         update={
             "name": "crops-polish",
+            "makes_bundled_weights": False,
             "learning_rate": 0.00015,
             "epochs": 1,
             "augmentation": "outdoors-mild",

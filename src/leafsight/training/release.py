@@ -19,9 +19,10 @@ from leafsight.networks.network import Network
 from leafsight.progress import say
 from leafsight.text import csv_line, printable
 from leafsight.training.calibrated import calibrate
+from leafsight.training.checkpoint import Checkpoint
 from leafsight.training.corpus import Corpus
 from leafsight.training.export import model_file_bytes
-from leafsight.training.run_folder import Checkpoint, RunFolder
+from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import RunSettings
 
 _PHOTOS_COMPARED = 24

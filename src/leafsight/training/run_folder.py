@@ -5,13 +5,11 @@ import csv
 import json
 import shutil
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
-from torch import Tensor
 
 from leafsight.datasets import read_examples
 from leafsight.datasets.examples import Example, in_split
@@ -22,50 +20,8 @@ from leafsight.files import atomic_file, is_occupied, write_atomically
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
 from leafsight.text import csv_line
+from leafsight.training.checkpoint import Checkpoint, EpochMetrics
 from leafsight.training.settings import RUN_FORMAT, RunSettings
-
-
-@dataclass(frozen=True)
-class EpochMetrics:
-    epoch: int
-    train_loss: float
-    train_accuracy: float
-    val_loss: float
-    val_accuracy: float
-    learning_rate: float
-    size: int
-    photos_per_second: float
-    seconds: float  # Since the run began, all sittings together.
-
-    def merit(self) -> tuple[float, float]:
-        return self.val_accuracy, -self.val_loss
-
-
-@dataclass
-class Checkpoint:
-    """One file, so that its parts can never be from different epochs."""
-
-    labels: list[str]
-    weights: dict[str, Tensor] = field(default_factory=dict)
-    best_weights: dict[str, Tensor] = field(default_factory=dict)
-    optimizer: dict[str, Any] = field(default_factory=dict)
-    scaler: dict[str, Any] = field(default_factory=dict)
-    history: list[EpochMetrics] = field(default_factory=list)
-    finished: bool = False
-    hardware: str = ""
-
-    def best_epoch(self) -> EpochMetrics:
-        return max(self.history, key=EpochMetrics.merit)
-
-    def record(
-        self, network: Network, metrics: EpochMetrics, hardware: str, finished: bool
-    ) -> None:
-        state = network.state_dict()
-        self.weights = {name: value.to("cpu", copy=True) for name, value in state.items()}
-        self.hardware, self.finished = hardware, finished
-        self.history.append(metrics)
-        if self.best_epoch() is metrics:
-            self.best_weights = self.weights
 
 
 class RunFolder:

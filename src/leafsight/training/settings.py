@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from leafsight.datasets import read_examples
+from leafsight.datasets.examples import Example
 from leafsight.errors import UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import check_network, has_pretrained_weights
@@ -16,7 +16,7 @@ from leafsight.training.recipes import Recipe, recipe_named
 
 RUN_FORMAT = 2
 NO_FREEZE = "none"
-_MOST_ALREADY_LEARNED = 0.05  # Such photos cannot score a model that starts from the bundled one.
+_MOST_ALREADY_LEARNED = 0.05
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def resolve_settings(data: Path, options: Options, run_format: int = RUN_FORMAT)
         raise UsageError("Give --epochs or --minutes, not both.")
     network = options.network or _default_network(options)
     recipe = _recipe(network, options)
-    weights = options.weights or _default_weights(data, network, recipe)
+    weights = options.weights or _default_weights(network, recipe)
     if weights == BUNDLED_WEIGHTS and network != BUNDLED_NETWORK:
         raise UsageError(f"The bundled weights are those of {BUNDLED_NETWORK}, not of {network}.")
     taken_over = earlier_run(weights) or weights == BUNDLED_WEIGHTS
@@ -115,15 +115,19 @@ def _recipe(network: str, options: Options) -> Recipe:
     return recipe.model_copy(update={"epochs": options.epochs or recipe.epochs})
 
 
-def _default_weights(data: Path, network: str, recipe: Recipe) -> str:
+def _default_weights(network: str, recipe: Recipe) -> str:
     if not recipe.pretrained:
         return NO_WEIGHTS
-    if network != BUNDLED_NETWORK or recipe.name == "crops":
-        return IMAGENET_WEIGHTS
-    if share_learned(read_examples(data)) > _MOST_ALREADY_LEARNED:
-        say("Starting from ImageNet weights: the bundled model learned from some of these photos.")
-        return IMAGENET_WEIGHTS
-    return BUNDLED_WEIGHTS
+    fits = network == BUNDLED_NETWORK and not recipe.makes_bundled_weights
+    return BUNDLED_WEIGHTS if fits else IMAGENET_WEIGHTS
+
+
+def with_scorable_start(settings: RunSettings, examples: list[Example]) -> RunSettings:
+    """Photos that the bundled model learned from cannot score a model that starts from it."""
+    if settings.weights != BUNDLED_WEIGHTS or share_learned(examples) <= _MOST_ALREADY_LEARNED:
+        return settings
+    say("Starting from ImageNet weights: the bundled model learned from some of these photos.")
+    return settings.model_copy(update={"weights": IMAGENET_WEIGHTS})
 
 
 def check_same_options(stored: RunSettings, options: Options) -> None:

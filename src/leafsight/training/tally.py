@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from leafsight.errors import TrainingError
-from leafsight.training.run_folder import EpochMetrics
+from leafsight.training.checkpoint import EpochMetrics
 
 
 @dataclass

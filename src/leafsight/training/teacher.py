@@ -17,7 +17,7 @@ from leafsight.files import atomic_file
 from leafsight.parallel import chunks, map_in_order
 from leafsight.photos import read_pixels
 from leafsight.progress import say, track
-from leafsight.text import counted
+from leafsight.quantities import counted
 from leafsight.training.corpus import Corpus
 from leafsight.training.run_folder import RunFolder
 

@@ -1,34 +1,17 @@
 """The page as a static app that runs the model in the browser, and works offline."""
 
-import base64
 import hashlib
-import io
 import json
-import tarfile
 from pathlib import Path
 
-from PIL import Image, ImageDraw
-
 from leafsight.diagnosis.model import Model
-from leafsight.errors import DataError, UsageError
-from leafsight.fetching import fetch
-from leafsight.files import is_occupied, made_here, write_atomically
+from leafsight.errors import UsageError
+from leafsight.files import check_writable, is_occupied, made_here, write_atomically
 from leafsight.web.about import about_model
+from leafsight.web.manifest import manifest_and_icons
 from leafsight.web.page_files import page_files
+from leafsight.web.runtime_package import runtime_files
 
-RUNTIME_VERSION = "1.31.1"
-RUNTIME_URL = f"https://registry.npmjs.org/onnxruntime-web/-/onnxruntime-web-{RUNTIME_VERSION}.tgz"
-_RUNTIME_SHA512 = (
-    "5GeH+bWQ+HxM10z7erGlsWqryrwMbSvm/1tkIsKTT48g0fI19VXVVC435t4t7VsPdSQeS7NmuZPXrQ73k82URw=="
-)
-# Some static hosts give .mjs a type that browsers refuse to run.
-_RUNTIME_FILES = {
-    "package/dist/ort.wasm.bundle.min.mjs": "ort.js",
-    "package/dist/ort-wasm-simd-threaded.wasm": "ort.wasm",
-}
-_RUNTIME_MOST_BYTES = 200 * 10**6
-_GREEN = "#14532d"
-_ICON_SIDES = (192, 512)
 _PAGE, _WORKER = "index.html", "worker.js"
 
 
@@ -36,7 +19,7 @@ def export_web(model: Model, content: bytes, folder: Path, runtime: Path | None 
     """The app's size in bytes. In an earlier export's folder, files of the user's own stay."""
     _check_folder(folder)
     model_name = f"model-{hashlib.sha256(content).hexdigest()[:12]}.onnx"
-    files = page_files("browser") | _runtime_files(runtime) | _install_files()
+    files = page_files("browser") | runtime_files(runtime) | manifest_and_icons()
     files[model_name] = content
     files["about.json"] = json.dumps(about_model(model) | {"file": model_name}).encode()
     worker = files.pop(_WORKER)
@@ -55,53 +38,4 @@ def export_web(model: Model, content: bytes, folder: Path, runtime: Path | None 
 def _check_folder(folder: Path) -> None:
     if is_occupied(folder) and not made_here(folder / _PAGE):
         raise UsageError(f"{folder} is in use, and not by an earlier export. Choose another.")
-
-
-def _runtime_files(package: Path | None) -> dict[str, bytes]:
-    file = io.BytesIO(package.read_bytes() if package else b"")
-    if not package:
-        try:
-            fetch(RUNTIME_URL, file, _RUNTIME_MOST_BYTES)
-        except DataError as error:
-            raise DataError(f"{error} If you have that file, give it with --runtime.") from error
-    if base64.b64encode(hashlib.sha512(file.getvalue()).digest()).decode() != _RUNTIME_SHA512:
-        raise DataError(
-            f"By its checksum, {package or RUNTIME_URL} is not onnxruntime-web {RUNTIME_VERSION}."
-        )
-    with tarfile.open(fileobj=file) as archive:
-        return {
-            _RUNTIME_FILES[member.name]: packed.read()
-            for member in archive
-            if member.name in _RUNTIME_FILES and (packed := archive.extractfile(member))
-        }
-
-
-def _install_files() -> dict[str, bytes]:
-    icons = {f"icon-{side}.png": side for side in _ICON_SIDES}
-    manifest = {
-        "name": "leafsight",
-        "short_name": "leafsight",
-        "description": "Names the disease on a crop leaf from a photo, offline.",
-        "start_url": "./",
-        "display": "standalone",
-        "background_color": "#ffffff",
-        "theme_color": _GREEN,
-        "icons": [
-            {"src": name, "sizes": f"{side}x{side}", "type": "image/png"}
-            for name, side in icons.items()
-        ],
-    }
-    pictures = {name: _icon(side) for name, side in icons.items()}
-    return pictures | {"manifest.json": json.dumps(manifest, indent=2).encode()}
-
-
-def _icon(side: int) -> bytes:
-    """The page's own icon, which home screens want as PNG."""
-    picture = Image.new("RGB", (1024, 1024), _GREEN)
-    draw = ImageDraw.Draw(picture)
-    draw.chord((224, 224, 1376, 1376), 180, 270, "#bef264")
-    draw.chord((-352, -352, 800, 800), 0, 90, "#bef264")
-    draw.circle((512, 512), 88, _GREEN)
-    content = io.BytesIO()
-    picture.resize((side, side), Image.Resampling.LANCZOS).save(content, "PNG")
-    return content.getvalue()
+    check_writable(folder / _PAGE)

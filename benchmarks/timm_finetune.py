@@ -1,6 +1,6 @@
 """Fine-tuning with timm's own defaults until the time is up, on a leafsight run's split.
 
-    python benchmarks/peers/train_timm.py RUN/split.csv MINUTES
+    python benchmarks/timm_finetune.py RUN/split.csv MINUTES
 
 The transforms, SGD and cosine schedule are those of timm's training script, at batch 32.
 """
