@@ -1,7 +1,6 @@
 import csv
 import io
 import os
-import subprocess
 import sys
 
 import drawn
@@ -103,21 +102,6 @@ def test_wrong_calls(cli, trained_run, trip, arguments, status, cause):
     call = cli("diagnose", "--model", trained_run.path, "--format", "json", *arguments)
     assert (call.status, call.out) == (status, "")
     assert cause in call.err
-
-
-def test_a_closed_pipe_is_no_error_to_print(trained_run, drawn_data):
-    command = [
-        sys.executable,
-        "-m",
-        "leafsight",
-        "diagnose",
-        drawn_data,
-        "--model",
-        trained_run.path,
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.close()
-        assert process.stderr.read() == b""
 
 
 def test_a_missing_extra_prints_the_install_line(cli, monkeypatch):

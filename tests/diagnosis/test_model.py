@@ -29,11 +29,12 @@ def test_the_public_names():
 
 def test_diagnosing_a_jpeg_imports_only_what_it_needs(tmp_path):
     code = (
-        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); "
         "from leafsight.__main__ import main; main()"
     )
     photo = drawn.save(drawn.leaf(), tmp_path / "leaf.jpg", "JPEG")
-    printed = subprocess.check_output([sys.executable, "-c", code, "diagnose", photo])
+    command = [sys.executable, "-c", code, "diagnose", photo]
+    printed = subprocess.run(command, capture_output=True, check=True).stderr
     modules = set(printed.decode().splitlines()[-1].split())
     assert "onnxruntime" in modules
     assert not modules & {"torch", "onnx", "sklearn", "matplotlib", "scipy"}

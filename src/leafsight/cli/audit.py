@@ -15,7 +15,7 @@ from leafsight.progress import say
 @options.table_or_json
 @options.report
 def audit(data: Path, output_format: str, report: Path | None) -> None:
-    """Find copies, poor photos, telling backgrounds and likely wrong labels. Changes no photo."""
+    """Find copies, poor photos and likely wrong labels. Changes no photo."""
     from leafsight.datasets import read_as_typed
 
     if report:

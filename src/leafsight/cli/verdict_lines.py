@@ -26,7 +26,7 @@ class VerdictPrinter:
         self._columns = ["path", "status", "label", "confidence", "reason"]
         self._columns += ["heatmap"] * heatmaps
         if form == "table":
-            path_width = min(max(map(cell_len, (*paths, _PLANT))), _WIDEST_PATH)
+            path_width = min(max(map(cell_len, (*map(printable, paths), _PLANT))), _WIDEST_PATH)
             label_width = max(map(cell_len, (*map(plain_name, labels), _HEADER[2])))
             self._widths = (path_width, len("unreadable"), label_width, 0)
             print(aligned(_HEADER, self._widths))
