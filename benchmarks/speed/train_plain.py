@@ -6,7 +6,7 @@ import torch
 
 from leafsight.networks.catalogue import build_network
 
-WARM_UP, STEPS, BATCH = 8, 16, 32
+WARM_UP, STEPS, BATCH = 10, 20, 32
 
 network = build_network("model-lite", 8)
 network.body.use_subgrids = False

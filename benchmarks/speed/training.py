@@ -8,7 +8,7 @@ from rounds import HERE, compare, output_of
 
 from leafsight.grouping import grouped
 
-CLASSES, PHOTOS = 8, {"train": 32, "val": 2}
+CLASSES, PHOTOS = 8, {"train": 80, "val": 2}
 PLAIN = "Model_Lite, plain"
 
 

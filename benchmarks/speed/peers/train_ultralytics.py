@@ -1,4 +1,4 @@
-"""Ultralytics' smallest classifier, on all cores. The first of three epochs is not timed."""
+"""Ultralytics' smallest classifier, on all cores. The first of two epochs is not timed."""
 
 import os
 import sys
@@ -13,5 +13,5 @@ model.add_callback("on_train_start", lambda _: torch.set_num_threads(os.cpu_coun
 model.add_callback("on_train_epoch_start", lambda _: starts.append(time.perf_counter()))
 model.add_callback("on_train_epoch_end", lambda _: ends.append(time.perf_counter()))
 with tempfile.TemporaryDirectory() as folder:
-    model.train(data=sys.argv[1], epochs=3, batch=32, imgsz=224, project=folder, plots=False)
-print(2 * len(model.trainer.train_loader.dataset) / (sum(ends[1:]) - sum(starts[1:])))
+    model.train(data=sys.argv[1], epochs=2, batch=32, imgsz=224, project=folder, plots=False)
+print(len(model.trainer.train_loader.dataset) / (ends[1] - starts[1]))

@@ -36,17 +36,36 @@ class _ConvolvingGate(nn.Module):
         return x * F.interpolate(gates, scale_factor=tuple(map(float, x.shape[2:])))
 
 
+class _Rewritten(Network):
+    """Its stem holds the pixels' scale, and its last average stays in the blocked layout."""
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.head(self.features(pixels))
+
+    def standardise(self, pixels: Tensor) -> Tensor:
+        return pixels.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean[:, None, None]
+
+    def pooled(self, features: Tensor) -> Tensor:
+        return F.avg_pool2d(features, features.shape[2:]).flatten(1)
+
+    def head(self, features: Tensor) -> Tensor:
+        return self.last_layer()(self.pooled(features))
+
+
 @torch.no_grad()
 def inference_form(network: Network) -> Network:
     """The same logits and heat maps. Any other network comes back as it is."""
     if not (isinstance(network.body, LiteResNet) and network.body.switches == MODEL_LITE):
         return network
     body = copy.deepcopy(network.body)
+    convolution, norm, pool, relu = body.stem
+    body.get_parameter("stem.0.weight").div_(network.std[:, None, None])
+    body.stem = nn.Sequential(convolution, norm, relu, pool)  # The runtime fuses the first three.
     order = torch.arange(MODEL_LITE.widths[0])
     for stage in (body.stage1, body.stage2, body.stage3, body.stage4):
         order = _rewrite(stage, order)
     body.classifier.weight.copy_(body.classifier.weight[:, order])
-    return Network(body).eval()
+    return _Rewritten(body).eval()
 
 
 def _rewrite(stage: Stage, order: Tensor) -> Tensor:
