@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -77,16 +76,23 @@ def made_here(path: Path) -> bool:
 
 def check_writable(path: Path) -> None:
     """Fail before the work, and not after it, where no file can be made at `path`."""
+    import tempfile  # A plain diagnosis writes nothing, and need not wait for this.
+
     folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
     with _named_in_errors(path):
         tempfile.TemporaryFile(dir=folder).close()
 
 
 def check_replaceable(path: Path) -> None:
+    """For an output that is written after long work."""
+    check_not_the_users(path)
+    check_writable(path)
+
+
+def check_not_the_users(path: Path) -> None:
     """Refuse an output path that holds anything but an earlier page or picture of ours."""
     if path.exists() and not made_here(path):
         raise UsageError(f"{path} exists, and leafsight did not make it. Choose another name.")
-    check_writable(path)
 
 
 @contextlib.contextmanager

@@ -58,13 +58,7 @@ def test_a_run_of_the_first_format_keeps_its_split_and_resumes(leaky, tmp_path):
     )
     stored["recipe"] = {name: stored["recipe"][name] for name in first_fields.split()}
     run.settings_file.write_text(json.dumps(stored))
-    assert (
-        len(
-            corpus_for(leaky, read_examples(leaky), run.read_settings(), tmp_path / "cache").part(
-                "test"
-            )
-        )
-        == 6
-    )
+    corpus = corpus_for(leaky, read_examples(leaky), run.read_settings(), tmp_path / "cache")
+    assert len(corpus.part("test")) == 6
     run.scores_file.unlink()
     assert train(leaky, run.path, Options(), resume=True, export=False).scores_file.exists()

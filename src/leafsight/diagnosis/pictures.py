@@ -10,7 +10,7 @@ from leafsight.diagnosis.heatmaps import heatmap_name, jpeg_bytes, overlay
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.errors import PhotoError
-from leafsight.files import check_replaceable, write_atomically
+from leafsight.files import check_not_the_users, write_atomically
 from leafsight.parallel import map_in_order
 from leafsight.photos import Framing, PhotoSource, read_photo
 
@@ -60,7 +60,7 @@ def illustrate(
     glowing = None if result.heat is None else overlay(photo, result.heat, framing)
     if heatmap_folder and glowing:
         file = heatmap_folder / heatmap_name(str(result.path))
-        check_replaceable(file)
+        check_not_the_users(file)
         write_atomically(file, jpeg_bytes(glowing))
         result = replace(result, heatmap=str(file))
     else:

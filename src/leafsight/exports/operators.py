@@ -52,15 +52,18 @@ def _reshape(x: Tensor, shape: list[int], allowzero: int = 0) -> Tensor:
     return x.reshape([x.shape[i] if n == 0 and not allowzero else n for i, n in enumerate(shape)])
 
 
+def _along(x: Tensor, axis: int, places: int | slice | Tensor) -> Tensor:
+    return x[(slice(None),) * (axis % x.ndim) + (places,)]
+
+
 def _slice(x: Tensor, starts: Any, ends: Any, axes: Any, steps: Any = None) -> Tensor:
     for start, end, axis, step in zip(starts, ends, axes, steps or [1] * len(axes), strict=True):
-        x = x[(slice(None),) * (axis % x.ndim) + (slice(start, end, step),)]
+        x = _along(x, axis, slice(start, end, step))
     return x
 
 
 def _gather(x: Tensor, indices: Any, axis: int = 0) -> Tensor:
-    places = indices if isinstance(indices, int) else torch.tensor(indices)
-    return x[(slice(None),) * (axis % x.ndim) + (places,)]
+    return _along(x, axis, indices if isinstance(indices, int) else torch.tensor(indices))
 
 
 def _gather_nd(x: Tensor, indices: Any, batch_dims: int = 0) -> Tensor:

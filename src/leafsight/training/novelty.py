@@ -28,9 +28,12 @@ def novelty_sample(examples: Sequence[Example]) -> tuple[list[Example], Tensor]:
     A class in a lab and in a field are two kinds, where each source has enough photos of it.
     """
     sizes = Counter((example.label, example.source) for example in examples)
-    kinds = grouped(
-        examples, lambda e: (e.label, e.source * (sizes[e.label, e.source] >= _PHOTOS_FOR_A_KIND))
-    )
+
+    def kind_of(example: Example) -> tuple[str, str]:
+        own_kind = sizes[example.label, example.source] >= _PHOTOS_FOR_A_KIND
+        return example.label, example.source if own_kind else ""
+
+    kinds = grouped(examples, kind_of)
     numbered = ([(e, kind) for e in part] for kind, part in enumerate(kinds.values()))
     in_turns = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*numbered)))
     chosen = list(itertools.islice(in_turns, max(_PHOTOS, _PHOTOS_FOR_A_KIND * len(kinds))))

@@ -34,7 +34,7 @@ class Recipe(BaseModel):
     fixed_wide_kernels: bool = False
     freeze: str | None = None  # The default of --freeze, for the networks made on MobileNetV3.
     last_layer_only: bool = False  # Then one solver's pass replaces the epochs.
-    makes_bundled_weights: bool = Field(default=False, exclude=True)  # So starts without them.
+    from_imagenet: bool = Field(default=False, exclude=True)  # Not from the bundled model.
 
     def size_at(self, progress: float) -> int:
         last = self.framing.size
@@ -84,7 +84,7 @@ _TRANSFER = _FINETUNE.model_copy(
 _CROPS = _TRANSFER.model_copy(
     update={
         "name": "crops",
-        "makes_bundled_weights": True,
+        "from_imagenet": True,
         "learning_rate": 0.0007,
         "batch_size": 32,
         "epochs": 7,
@@ -123,7 +123,7 @@ _ALL = (
     _CROPS.model_copy(
         update={
             "name": "crops-polish",
-            "makes_bundled_weights": False,
+            "from_imagenet": False,
             "learning_rate": 0.00015,
             "epochs": 1,
             "augmentation": "outdoors-mild",

@@ -118,7 +118,7 @@ def _recipe(network: str, options: Options) -> Recipe:
 def _default_weights(network: str, recipe: Recipe) -> str:
     if not recipe.pretrained:
         return NO_WEIGHTS
-    fits = network == BUNDLED_NETWORK and not recipe.makes_bundled_weights
+    fits = network == BUNDLED_NETWORK and not recipe.from_imagenet
     return BUNDLED_WEIGHTS if fits else IMAGENET_WEIGHTS
 
 
