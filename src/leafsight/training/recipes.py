@@ -138,6 +138,22 @@ _ALL = (
             },
         }
     ),
+    _CROPS.model_copy(
+        update={
+            "name": "world",
+            "from_imagenet": False,
+            "learning_rate": 0.0006,
+            "epochs": 3,
+            "first_size": 176,
+            "freeze": "stage2",
+            "source_weights": {
+                "plantdoc": 1.7,
+                "plantvillage": 0.25,
+                "plantpathology": 0.85,
+                "background": 0.6,
+            },
+        }
+    ),
     Recipe(
         name="model-lite-paper",
         optimizer="adam",
