@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The bundled model `crops`, and the two short runs in its model card.
-#   recipes/crops.sh FOLDER_OF_LISTS OUT [crops|left-out]
+#   scripts/crops.sh FOLDER_OF_LISTS OUT [crops|left-out]
 set -euo pipefail
 lists=$1 out=$2 subset="$(dirname "$0")/subset.py"
 mkdir -p "$out"

@@ -1,6 +1,6 @@
 """Print part of a CSV list, with absolute paths.
 
-    python recipes/subset.py LIST... [--only NAME...] [--without NAME...] [--most N]
+    python scripts/subset.py LIST... [--only NAME...] [--without NAME...] [--most N]
 
 A name is a source, a crop, a label or a split. --most limits the training photos of each class
 and source.

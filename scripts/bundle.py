@@ -1,6 +1,6 @@
 """Make a finished run one of the package's bundled models.
 
-python recipes/bundle.py RUN NAME
+python scripts/bundle.py RUN NAME
 """
 
 import argparse
