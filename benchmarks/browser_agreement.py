@@ -21,8 +21,8 @@ from PIL import ExifTags, Image
 from playwright.sync_api import sync_playwright
 
 import leafsight
-from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
+from leafsight.datasets.reading import read_examples
 
 
 class Quiet(http.server.SimpleHTTPRequestHandler):

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from PIL import Image, ImageEnhance, ImageOps
 
-from leafsight.datasets import read_examples
 from leafsight.datasets.copies import originals
 from leafsight.datasets.likeness import thumbnail
-from leafsight.photos import Framing, read_pixels
+from leafsight.datasets.reading import read_examples
+from leafsight.photos.decoding import Framing, read_pixels
 
 
 def as_jpeg(image, quality=90):

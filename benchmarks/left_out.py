@@ -8,11 +8,11 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import leafsight
-from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
-from leafsight.labels import crop_of, is_healthy
-from leafsight.quantities import percent
-from leafsight.text import text_table
+from leafsight.datasets.reading import read_examples
+from leafsight.support.quantities import percent
+from leafsight.support.text import text_table
+from leafsight.taxonomy.labels import crop_of, is_healthy
 
 ANSWERS = ("unsure", "another disease", "healthy")
 

@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from leafsight.folders import photos_under
-from leafsight.photos import read_photo
+from leafsight.photos.decoding import read_photo
+from leafsight.photos.finding import photos_under
 
 
 def fill(folder, sources, numbers):

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 import leafsight
-from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
+from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.loading import DEFAULT_MODEL
-from leafsight.labels import is_healthy
-from leafsight.photos import read_photo
-from leafsight.text import text_table
-from leafsight.training.cutouts import blade_mask, leaf_mask, outdoors
+from leafsight.photos.decoding import read_photo
+from leafsight.support.text import text_table
+from leafsight.taxonomy.labels import is_healthy
+from leafsight.training.inputs.cutouts import blade_mask, leaf_mask, outdoors
 
 LAB, FIELDS = "plantvillage", ("plantpathology", "plantdoc")
 SCENES_A_LEAF = 3

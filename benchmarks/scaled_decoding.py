@@ -14,11 +14,11 @@ import numpy as np
 from PIL import Image, ImageChops
 
 import leafsight
-from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
+from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.loading import DEFAULT_MODEL
-from leafsight.parallel import map_in_order
-from leafsight.photos import read_photo
+from leafsight.photos.decoding import read_photo
+from leafsight.support.parallel import map_in_order
 
 GRAIN = 4
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from leafsight.audit.checks import audit
-from leafsight.datasets import read_examples
+from leafsight.datasets.reading import read_examples
 
 
 def main():

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from leafsight.diagnosis.loading import BUNDLED_FOLDER, DEFAULT_MODEL
-from leafsight.files import write_atomically
+from leafsight.support.files import write_atomically
 from leafsight.training.bundled_weights import write_bundled_weights
 from leafsight.training.run_folder import RunFolder
 

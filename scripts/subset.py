@@ -12,9 +12,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from leafsight.datasets import read_examples
-from leafsight.labels import crop_of
-from leafsight.text import csv_line
+from leafsight.datasets.reading import read_examples
+from leafsight.support.text import csv_line
+from leafsight.taxonomy.labels import crop_of
 
 
 def main() -> None:

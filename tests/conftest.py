@@ -11,8 +11,8 @@ from hypothesis import settings
 import leafsight
 from leafsight.cli import main
 from leafsight.errors import DataError
-from leafsight.fetching import fetch
-from leafsight.files import atomic_file
+from leafsight.support.fetching import fetch
+from leafsight.support.files import atomic_file
 from leafsight.web.runtime_package import RUNTIME_URL, RUNTIME_VERSION
 
 os.environ["OMP_NUM_THREADS"] = "1"  # Tests run side by side, and must repeat exactly.

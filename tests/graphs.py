@@ -4,8 +4,8 @@ import drawn
 import numpy as np
 import torch
 
-from leafsight.training.graph import ModelGraph, heat_for
-from leafsight.training.novelty import Distance, Novelty
+from leafsight.export.graph import ModelGraph, heat_for
+from leafsight.export.novelty import Distance, Novelty
 
 PIXELS = np.stack([drawn.leaf(label, side=64) for label in drawn.SPOT_COLOURS])
 

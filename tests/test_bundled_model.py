@@ -6,11 +6,11 @@ import pytest
 from PIL import Image, ImageOps
 
 import leafsight
-from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
-from leafsight.diagnosis.conditions import describe
+from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.loading import model_bytes
-from leafsight.labels import crops_without_healthy
+from leafsight.taxonomy.conditions import describe
+from leafsight.taxonomy.labels import crops_without_healthy
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,8 @@ from diagnosing import time_diagnosing
 from networks_alone import time_networks
 from training import time_training
 
-from leafsight.datasets import read_examples
-from leafsight.folders import photos_under
+from leafsight.datasets.reading import read_examples
+from leafsight.photos.finding import photos_under
 
 PARTS = ("networks", "diagnosing", "training")
 

@@ -9,9 +9,9 @@ from rounds import compare
 
 from leafsight.diagnosis.loading import model_bytes
 from leafsight.diagnosis.runtime import start_session
+from leafsight.export.onnx_file import quietly
 from leafsight.networks.catalogue import build_network
-from leafsight.networks.lite_inference import inference_form
-from leafsight.training.export import quietly
+from leafsight.networks.published.lite_inference import inference_form
 
 ROUNDS, CALLS = 101, 10
 

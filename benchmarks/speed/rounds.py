@@ -5,7 +5,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from leafsight.text import text_table
+from leafsight.support.text import text_table
 
 HERE = Path(__file__).parent
 

@@ -8,9 +8,9 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from leafsight.audit.background import check_background
 from leafsight.audit.checks import audit
-from leafsight.audit.write_up import audit_text, write_audit_report
-from leafsight.datasets import read_as_typed
+from leafsight.audit.report import audit_text, write_audit_report
 from leafsight.datasets.examples import Example
+from leafsight.datasets.reading import read_as_typed
 
 GREEN, BROWN = (70, 140, 60), (170, 90, 40)
 MARKUP = "<b>[red]=1"

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageEnhance
 
 from leafsight.datasets.copies import originals
 from leafsight.datasets.likeness import code, thumbnail, turned, turned_codes
-from leafsight.photos import Framing, read_pixels
+from leafsight.photos.decoding import Framing, read_pixels
 
 
 def sets_of(*photos):

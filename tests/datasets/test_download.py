@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from local_server import Quiet, serving
 
-from leafsight.datasets import download, read_examples
+from leafsight.datasets import download
 from leafsight.datasets.download import portable_name
+from leafsight.datasets.reading import read_examples
 
 PHOTO = drawn.encoded(drawn.leaf(), "JPEG")
 

@@ -3,8 +3,8 @@ import unicodedata
 import drawn
 import pytest
 
-from leafsight.datasets import read_examples
 from leafsight.datasets.csv_list import write_csv_list
+from leafsight.datasets.reading import read_examples
 from leafsight.errors import DataError
 
 

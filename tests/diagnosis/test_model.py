@@ -15,7 +15,7 @@ import leafsight
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
 from leafsight.diagnosis.model_file import VERSION_KEY
 from leafsight.networks.cam import activation_maps
-from leafsight.photos import Framing, read_pixels
+from leafsight.photos.decoding import Framing, read_pixels
 
 
 def test_the_public_names():

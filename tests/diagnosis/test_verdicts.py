@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafsight.diagnosis.model_file import Thresholds
+from leafsight.diagnosis.plants import one_verdict
 from leafsight.diagnosis.results import Diagnosis, Reading
-from leafsight.diagnosis.together import one_verdict
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.errors import UsageError
 

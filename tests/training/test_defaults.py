@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import leafsight
-from leafsight.datasets import read_examples
 from leafsight.datasets.fingerprints import fingerprint
+from leafsight.datasets.reading import read_examples
 from leafsight.errors import UsageError
 from leafsight.training import bundled_weights
 from leafsight.training.pipeline import train

@@ -4,8 +4,8 @@ import drawn
 import pytest
 from PIL import ImageOps
 
-from leafsight.datasets import read_examples
-from leafsight.training.corpus import prepare_corpus
+from leafsight.datasets.reading import read_examples
+from leafsight.training.inputs.corpus import prepare_corpus
 from leafsight.training.pipeline import corpus_for, train
 from leafsight.training.recipes import RECIPES
 from leafsight.training.settings import Options

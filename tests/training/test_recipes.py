@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafsight.datasets.examples import Example
-from leafsight.photos import Framing
-from leafsight.training.augment import AUGMENTATIONS, fog, rain
-from leafsight.training.batches import balanced, shuffled_batches, steps_per_epoch
+from leafsight.photos.decoding import Framing
 from leafsight.training.budget import TimeBudget
+from leafsight.training.inputs.augmentation import AUGMENTATIONS, fog, rain
+from leafsight.training.inputs.loader import balanced, shuffled_batches, steps_per_epoch
 from leafsight.training.optimizers import build_optimizer, learning_rate_at
 from leafsight.training.recipes import RECIPES
 

@@ -12,9 +12,9 @@ import pytest
 import torch
 
 import leafsight
-from leafsight.datasets import read_examples
+from leafsight.datasets.reading import read_examples
 from leafsight.errors import DataError, TrainingError
-from leafsight.training import cache
+from leafsight.training.inputs import cache
 from leafsight.training.pipeline import train
 from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import Options

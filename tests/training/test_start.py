@@ -3,7 +3,7 @@ import torch
 
 from leafsight.errors import UsageError
 from leafsight.training.settings import Options, resolve_settings
-from leafsight.training.start import starting_network
+from leafsight.training.starting_weights import starting_network
 
 
 def start_from(run, labels, network="model-lite"):

@@ -7,10 +7,10 @@ import pytest
 import torch
 from PIL import Image
 
-from leafsight.datasets import read_examples
+from leafsight.datasets.reading import read_examples
 from leafsight.errors import UsageError
-from leafsight.training import teacher as teaching
-from leafsight.training.corpus import prepare_corpus
+from leafsight.training import objective as teaching
+from leafsight.training.inputs.corpus import prepare_corpus
 from leafsight.training.pipeline import train
 from leafsight.training.recipes import RECIPES
 from leafsight.training.settings import Options

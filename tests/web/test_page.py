@@ -14,10 +14,10 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import leafsight
-from leafsight.datasets import read_examples
 from leafsight.datasets.examples import in_split
+from leafsight.datasets.reading import read_examples
+from leafsight.diagnosis.plants import one_verdict
 from leafsight.diagnosis.results import Reading
-from leafsight.diagnosis.together import one_verdict
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.web.about import about_model
 from leafsight.web.page_files import page_files

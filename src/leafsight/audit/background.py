@@ -9,7 +9,7 @@ from leafsight.audit.findings import BackgroundCheck
 from leafsight.audit.out_of_fold import FOLDS, at_most_per_class, predict
 from leafsight.datasets.examples import Example
 from leafsight.evaluation.scores import wilson_interval
-from leafsight.photos import Pixels
+from leafsight.photos.decoding import Pixels
 
 _RIM = 2  # In thumbnail pixels: 4% of the side.
 _PHOTOS = 4000

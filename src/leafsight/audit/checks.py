@@ -9,15 +9,15 @@ import numpy as np
 
 from leafsight.audit.background import check_background
 from leafsight.audit.findings import Findings
+from leafsight.audit.measurements import Survey, survey_photos
 from leafsight.audit.out_of_fold import deal_folds, judgeable
-from leafsight.audit.survey import Survey, survey_photos
 from leafsight.audit.wrong_labels import doubtful_labels
 from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import Example
 from leafsight.datasets.fingerprints import fingerprints
 from leafsight.datasets.spellings import one_spelling_each
-from leafsight.grouping import grouped
-from leafsight.labels import loose_spelling
+from leafsight.support.grouping import grouped
+from leafsight.taxonomy.labels import loose_spelling
 from leafsight.training.bundled_weights import bundled_network
 
 Item = TypeVar("Item")

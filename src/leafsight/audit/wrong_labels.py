@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from leafsight.audit.findings import DoubtfulLabel
 from leafsight.audit.out_of_fold import at_most_per_class, predict
 from leafsight.datasets.examples import Example
-from leafsight.parallel import chunks
+from leafsight.support.parallel import chunks
 
 _DIRECTIONS = 256
 _PHOTOS_FOR_DIRECTIONS = 5000

@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from leafsight.errors import LeafsightError, UsageError
-from leafsight.text import printable
+from leafsight.support.text import printable
 
 _COMMANDS = (
     "diagnose serve models audit train evaluate export download networks reproduce explain augment"

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from leafsight.cli import options
-from leafsight.files import check_replaceable, write_atomically
-from leafsight.progress import say
+from leafsight.support.files import check_replaceable, write_atomically
+from leafsight.support.progress import say
 
 
 @click.command
@@ -16,7 +16,7 @@ from leafsight.progress import say
 @click.option("--seed", type=options.SEED, default=0, metavar="N")
 def augment(photo: Path, out: Path, recipe: str, seed: int) -> None:
     """Draw what a recipe's augmentation does to a photo."""
-    from leafsight.papers.augmentation_figure import augmentation_figure
+    from leafsight.experiments.papers.augmentation_figure import augmentation_figure
     from leafsight.training.recipes import recipe_named
 
     check_replaceable(out)

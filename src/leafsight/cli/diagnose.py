@@ -40,18 +40,18 @@ def diagnose(
     loaded = load(model)
     from leafsight.cli.verdict_lines import VerdictPrinter
     from leafsight.diagnosis.pictures import diagnosed_cards
-    from leafsight.diagnosis.together import one_verdict
-    from leafsight.files import check_replaceable
-    from leafsight.folders import find_photos
-    from leafsight.photos import PhotoSource
-    from leafsight.progress import say, track
+    from leafsight.diagnosis.plants import one_verdict
+    from leafsight.photos.decoding import PhotoSource
+    from leafsight.photos.finding import find_photos
+    from leafsight.support.files import check_replaceable
+    from leafsight.support.progress import say, track
 
     if report:
         check_replaceable(report)
     names = find_photos(paths)
     sources: list[PhotoSource] = [*names]
     if example:
-        from leafsight.diagnosis.drawing import draw_leaf
+        from leafsight.diagnosis.example_leaf import draw_leaf
 
         say("This is a drawing, not a photo, so the model may well be unsure of it.")
         names, sources = ["a drawing of a leaf", *names], [draw_leaf(), *sources]

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from leafsight.cli import options
-from leafsight.progress import say
-from leafsight.quantities import counted
+from leafsight.support.progress import say
+from leafsight.support.quantities import counted
 
 
 @click.command(epilog="NAME is appleleaf9, plantvillage or plantdoc. DIR must be new or empty.")

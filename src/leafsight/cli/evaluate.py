@@ -8,9 +8,9 @@ import click
 
 from leafsight.cli import options
 from leafsight.diagnosis.loading import load
-from leafsight.files import check_replaceable, write_atomically
-from leafsight.progress import say, track
-from leafsight.text import text_table
+from leafsight.support.files import check_replaceable, write_atomically
+from leafsight.support.progress import say, track
+from leafsight.support.text import text_table
 
 
 @click.command(epilog=options.DATA_EPILOG)
@@ -33,7 +33,7 @@ def evaluate(
     confusion: Path | None,
 ) -> None:
     """Score a model on labelled photos that it has not learned from."""
-    from leafsight.datasets import read_examples
+    from leafsight.datasets.reading import read_examples
     from leafsight.evaluation.scores import Outcome, score
     from leafsight.evaluation.selection import select
     from leafsight.evaluation.tables import headlines, score_tables

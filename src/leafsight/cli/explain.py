@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from leafsight.cli import options
-from leafsight.files import check_replaceable, write_atomically
-from leafsight.progress import say
+from leafsight.support.files import check_replaceable, write_atomically
+from leafsight.support.progress import say
 
 
 @click.command
@@ -34,7 +34,7 @@ def explain(
     photos: Sequence[Path], runs: Sequence[Path], out: Path, method: str, layers: Sequence[str]
 ) -> None:
     """Draw where trained networks look, side by side."""
-    from leafsight.papers.cam_figure import cam_figure
+    from leafsight.experiments.papers.cam_figure import cam_figure
 
     check_replaceable(out)
     write_atomically(out, cam_figure(photos, runs, method, layers))

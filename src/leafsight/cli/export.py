@@ -8,7 +8,7 @@ from leafsight.cli import options
 from leafsight.diagnosis.loading import model_bytes
 from leafsight.diagnosis.model import Model
 from leafsight.errors import UsageError
-from leafsight.progress import say
+from leafsight.support.progress import say
 
 
 @click.command(epilog="MODEL is a bundled model's name, a model file or a run folder.")
@@ -39,7 +39,7 @@ def export(model: str, to: str, out: Path, data: Path | None, runtime: Path | No
         size = export_web(loaded, content, out, runtime)
         say(f"Wrote {out}, {size / 1e6:.0f} MB. Put it on a static host; installing needs HTTPS.")
         return
-    from leafsight.exports.checked import export_int8, export_litert
+    from leafsight.export.conversion import export_int8, export_litert
 
     convert = export_int8 if to == "int8" else export_litert
     for line in convert(loaded, content, data or _photos_of_run(Path(model)), out):

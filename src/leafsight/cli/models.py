@@ -8,9 +8,9 @@ import click
 from leafsight.cli import options
 from leafsight.diagnosis.loading import DEFAULT_MODEL, bundled_names, load
 from leafsight.diagnosis.model import Model
-from leafsight.labels import condition_of, crop_of, crops_without_healthy
-from leafsight.quantities import counted, percent
-from leafsight.text import printable
+from leafsight.support.quantities import counted, percent
+from leafsight.support.text import printable
+from leafsight.taxonomy.labels import condition_of, crop_of, crops_without_healthy
 
 
 @click.command(epilog="MODEL is a model file or a run folder, to describe in place of those.")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from leafsight.cli import options
-from leafsight.text import text_table
+from leafsight.support.text import text_table
 
 
 @click.command(epilog="With NAME, only those networks. Any timm name works too.")

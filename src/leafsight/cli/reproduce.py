@@ -7,8 +7,8 @@ import click
 
 from leafsight.cli import options
 from leafsight.errors import UsageError
-from leafsight.papers.tables import TABLES, table_named
-from leafsight.progress import say
+from leafsight.experiments.papers.tables import TABLES, table_named
+from leafsight.support.progress import say
 
 
 @click.command(epilog="\n".join(("\b", "TABLE is one of:", *TABLES, "", options.DATA_EPILOG)))
@@ -52,10 +52,10 @@ def reproduce(
     """Run one of the papers' tables. The same command goes on where it stopped."""
     published = table_named(table)
     seed_numbers = _seed_numbers(seeds)
-    from leafsight.papers.markdown import markdown
-    from leafsight.papers.results import collect_results
-    from leafsight.papers.runner import Experiment, run_experiment
-    from leafsight.papers.write_up import check_outputs, write_results
+    from leafsight.experiments.papers.markdown import markdown
+    from leafsight.experiments.papers.report import check_outputs, write_results
+    from leafsight.experiments.papers.results import collect_results
+    from leafsight.experiments.papers.runner import Experiment, run_experiment
     from leafsight.training.settings import Options
 
     budget = Options(recipe=recipe or published.recipe, epochs=epochs, freeze=freeze, size=size)

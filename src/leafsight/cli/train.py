@@ -9,7 +9,7 @@ import click
 
 from leafsight.cli import options
 from leafsight.errors import UsageError
-from leafsight.progress import say
+from leafsight.support.progress import say
 
 
 @click.command(epilog=options.DATA_EPILOG)

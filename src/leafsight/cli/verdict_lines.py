@@ -9,9 +9,9 @@ from dataclasses import replace
 from rich.cells import cell_len
 
 from leafsight.diagnosis.results import Diagnosis
-from leafsight.labels import plain_name
-from leafsight.quantities import certainty
-from leafsight.text import aligned, csv_line, printable
+from leafsight.support.quantities import certainty
+from leafsight.support.text import aligned, csv_line, printable
+from leafsight.taxonomy.labels import plain_name
 
 _PLANT = "all photos together"
 _HEADER = ("photo", "status", "likeliest", "confidence")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from leafsight.datasets.examples import SPLIT_NAMES, Example, Split
 from leafsight.errors import DataError
-from leafsight.folders import photos_in, photos_under, subfolders
-from leafsight.labels import clean_label
-from leafsight.progress import say
-from leafsight.quantities import counted
-from leafsight.text import printable
+from leafsight.photos.finding import photos_in, photos_under, subfolders
+from leafsight.support.progress import say
+from leafsight.support.quantities import counted
+from leafsight.support.text import printable
+from leafsight.taxonomy.labels import clean_label
 
 
 def read_class_folders(root: Path) -> list[Example]:

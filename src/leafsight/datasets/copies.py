@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from leafsight.datasets.disjoint_sets import DisjointSets
 from leafsight.datasets.likeness import CODE_BITS, code, same_photo, turned, turned_codes
-from leafsight.photos import Pixels
-from leafsight.progress import track
+from leafsight.photos.decoding import Pixels
+from leafsight.support.progress import track
 
 _SORTINGS = 80
 _KEY_BITS = 32

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from leafsight.datasets.examples import SPLIT_NAMES, Example
 from leafsight.errors import DataError
-from leafsight.files import write_atomically
-from leafsight.folders import subfolders
-from leafsight.labels import clean_label
-from leafsight.text import csv_line, unguard_cell
+from leafsight.photos.finding import subfolders
+from leafsight.support.files import write_atomically
+from leafsight.support.text import csv_line, unguard_cell
+from leafsight.taxonomy.labels import clean_label
 
 # Where a list has several of a column's names, the first counts.
 COLUMNS = {

@@ -12,10 +12,10 @@ from pathlib import Path, PurePosixPath
 
 from leafsight.datasets.public_sets import PublicSet
 from leafsight.errors import DataError
-from leafsight.fetching import fetch
-from leafsight.files import atomic_folder
-from leafsight.folders import PHOTO_SUFFIXES
-from leafsight.progress import track
+from leafsight.photos.finding import PHOTO_SUFFIXES
+from leafsight.support.fetching import fetch
+from leafsight.support.files import atomic_folder
+from leafsight.support.progress import track
 
 _MOST_BYTES = 10 * 10**9  # Of the archive, and again of its photos.
 _LONGEST_STEM_BYTES = 100

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leafsight.datasets.examples import Example
-from leafsight.parallel import map_in_order
-from leafsight.progress import track
+from leafsight.support.parallel import map_in_order
+from leafsight.support.progress import track
 
 
 def fingerprint(path: Path) -> bytes:

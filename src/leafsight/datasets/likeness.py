@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft, ndimage
 
-from leafsight.photos import Pixels
+from leafsight.photos.decoding import Pixels
 
 SIDE = 48
 _FREQUENCIES = 14

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import replace
 
 from leafsight.datasets.examples import Example
-from leafsight.labels import loose_spelling
-from leafsight.progress import say
+from leafsight.support.progress import say
+from leafsight.taxonomy.labels import loose_spelling
 
 
 def one_spelling_each(examples: list[Example]) -> list[Example]:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from leafsight.datasets import read_examples
 from leafsight.datasets.examples import Example
-from leafsight.folders import photos_in, photos_under
-from leafsight.labels import OTHER_PREFIX, is_other
+from leafsight.datasets.reading import read_examples
+from leafsight.photos.finding import photos_in, photos_under
+from leafsight.taxonomy.labels import OTHER_PREFIX, is_other
 
 
 def read_unknown(data: Path) -> list[Example]:

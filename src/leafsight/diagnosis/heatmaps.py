@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from leafsight.diagnosis.results import Floats
-from leafsight.files import HEATMAP_SUFFIX, MAKER_MARK
-from leafsight.photos import Framing
+from leafsight.photos.decoding import Framing
+from leafsight.support.files import HEATMAP_SUFFIX, MAKER_MARK
 
 _FOCUS_GRID = 224
 _RAMP_STOPS = (0.0, 0.25, 0.6, 1.0)

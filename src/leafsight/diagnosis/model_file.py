@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec  # Importing pydantic would take a third of a whole diagnosis.
 
 from leafsight.errors import ModelError
-from leafsight.photos import Framing
+from leafsight.photos.decoding import Framing
 
 FORMAT_VERSION = 1
 VERSION_KEY = "leafsight.format_version"

@@ -10,9 +10,9 @@ from leafsight.diagnosis.heatmaps import heatmap_name, jpeg_bytes, overlay
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.errors import PhotoError
-from leafsight.files import check_not_the_users, write_atomically
-from leafsight.parallel import map_in_order
-from leafsight.photos import Framing, PhotoSource, read_photo
+from leafsight.photos.decoding import Framing, PhotoSource, read_photo
+from leafsight.support.files import check_not_the_users, write_atomically
+from leafsight.support.parallel import map_in_order
 
 _HEATMAP_SIDE = 800
 _THUMBNAIL_SIDE = 320

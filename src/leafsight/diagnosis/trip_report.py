@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from leafsight.diagnosis.conditions import NOTES_CAVEAT, describe
 from leafsight.diagnosis.pictures import Card
 from leafsight.diagnosis.results import Diagnosis
-from leafsight.labels import is_healthy
-from leafsight.pages import write_page
+from leafsight.support.html import write_page
+from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe
+from leafsight.taxonomy.labels import is_healthy
 
 
 def write_trip_report(

@@ -9,7 +9,7 @@ from leafsight.diagnosis.model_file import Thresholds
 from leafsight.diagnosis.reasons import REASONS
 from leafsight.diagnosis.results import Candidate, Diagnosis, Doubt, Reading, Status
 from leafsight.errors import UsageError
-from leafsight.labels import (
+from leafsight.taxonomy.labels import (
     condition_of,
     crop_of,
     crops_in,

@@ -5,9 +5,9 @@ import warnings
 
 from matplotlib.figure import Figure
 
-from leafsight.files import MAKER_MARK
-from leafsight.labels import plain_name
-from leafsight.text import printable
+from leafsight.support.files import MAKER_MARK
+from leafsight.support.text import printable
+from leafsight.taxonomy.labels import plain_name
 
 _LONGEST_LABEL = 38
 

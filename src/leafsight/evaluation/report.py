@@ -8,8 +8,8 @@ from leafsight.diagnosis.pictures import illustrate
 from leafsight.evaluation.plots import confidence_picture, confusion_picture
 from leafsight.evaluation.scores import Outcome, Scores, scorable
 from leafsight.evaluation.tables import headlines, score_tables
-from leafsight.labels import plain_name
-from leafsight.pages import write_page
+from leafsight.support.html import write_page
+from leafsight.taxonomy.labels import plain_name
 
 _MISTAKES_SHOWN = 12
 

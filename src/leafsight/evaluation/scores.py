@@ -11,8 +11,8 @@ from sklearn.metrics import confusion_matrix
 
 from leafsight.datasets.examples import Example
 from leafsight.diagnosis.results import Diagnosis
-from leafsight.grouping import grouped
-from leafsight.labels import is_healthy
+from leafsight.support.grouping import grouped
+from leafsight.taxonomy.labels import is_healthy
 
 Interval: TypeAlias = tuple[float, float]
 Z_95 = 1.959964

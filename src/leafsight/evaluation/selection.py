@@ -6,9 +6,9 @@ from leafsight.datasets.examples import ORDER, SPLIT_NAMES, Example, Split, in_s
 from leafsight.datasets.fingerprints import fingerprints
 from leafsight.diagnosis.model_file import FINGERPRINT_BYTES, ModelInfo
 from leafsight.errors import DataError, UsageError
-from leafsight.labels import is_other, loose_spelling
-from leafsight.progress import say
-from leafsight.quantities import counted
+from leafsight.support.progress import say
+from leafsight.support.quantities import counted
+from leafsight.taxonomy.labels import is_other, loose_spelling
 
 ALL = "all"
 

@@ -8,9 +8,10 @@ import timm
 from timm.models.resnet import ResNet
 
 from leafsight.errors import UsageError
-from leafsight.networks import baselines, fused_mobilenet, fused_resnet, model_lite
+from leafsight.networks import baselines, fused_mobilenet
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.network import Network
+from leafsight.networks.published import fused_resnet, model_lite
 
 NAMES = (
     *model_lite.FAMILY,

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from leafsight.networks.network import Network
-from leafsight.training.corpus import Corpus
+from leafsight.training.inputs.corpus import Corpus
 
 STEPS_TO_KEEP_UP = 20
 

@@ -9,9 +9,9 @@ from leafsight.datasets.examples import Example
 from leafsight.datasets.fingerprints import fingerprint
 from leafsight.diagnosis.loading import BUNDLED_FOLDER, DEFAULT_MODEL, load
 from leafsight.diagnosis.model_file import FINGERPRINT_BYTES
-from leafsight.files import write_atomically
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
+from leafsight.support.files import write_atomically
 
 BUNDLED_WEIGHTS = "bundled"
 BUNDLED_NETWORK = "mobilenet-plain"

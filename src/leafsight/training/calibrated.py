@@ -11,12 +11,12 @@ from leafsight.diagnosis.model_file import Thresholds
 from leafsight.diagnosis.results import Reading
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.evaluation.scores import Outcome
+from leafsight.export.calibration import fit_temperature, fit_thresholds
+from leafsight.export.graph import ModelGraph, heat_for
+from leafsight.export.novelty import Distance, Novelty, novelty_sample
+from leafsight.export.quality import photo_quality
 from leafsight.networks.network import Network
-from leafsight.training.calibration import fit_temperature, fit_thresholds
-from leafsight.training.corpus import Corpus
-from leafsight.training.graph import ModelGraph, heat_for
-from leafsight.training.novelty import Distance, Novelty, novelty_sample
-from leafsight.training.quality import photo_quality
+from leafsight.training.inputs.corpus import Corpus
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.ticker import MaxNLocator
 
 from leafsight.evaluation.figures import new_figure, png_bytes
-from leafsight.files import write_atomically
+from leafsight.support.files import write_atomically
 from leafsight.training.checkpoint import EpochMetrics
 
 

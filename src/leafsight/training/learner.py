@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafsight.networks.network import Network
+from leafsight.training.objective import Lesson
 from leafsight.training.optimizers import build_optimizer, learning_rate_at
 from leafsight.training.recipes import Recipe
-from leafsight.training.teacher import Lesson
 
 
 @dataclass(frozen=True)

@@ -8,23 +8,28 @@ import numpy as np
 import torch
 
 from leafsight.datasets.examples import Example
+from leafsight.export.novelty import novelty_sample
 from leafsight.networks.network import Network
-from leafsight.parallel import core_count
-from leafsight.progress import Progress, say
-from leafsight.quantities import duration
-from leafsight.training.augment import AUGMENTATIONS
+from leafsight.support.parallel import core_count
+from leafsight.support.progress import Progress, say
+from leafsight.support.quantities import duration
 from leafsight.training.batch_statistics import STEPS_TO_KEEP_UP, recount_statistics
-from leafsight.training.batches import augmented_batch, balanced, shuffled_batches, steps_per_epoch
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
 from leafsight.training.checkpoint import Checkpoint, EpochMetrics
-from leafsight.training.corpus import Corpus
 from leafsight.training.hardware import describe_hardware
+from leafsight.training.inputs.augmentation import AUGMENTATIONS
+from leafsight.training.inputs.backgrounds import Scenery
+from leafsight.training.inputs.corpus import Corpus
+from leafsight.training.inputs.loader import (
+    augmented_batch,
+    balanced,
+    shuffled_batches,
+    steps_per_epoch,
+)
 from leafsight.training.learner import Learner
-from leafsight.training.novelty import novelty_sample
-from leafsight.training.scenery import Scenery
+from leafsight.training.objective import Teacher
 from leafsight.training.settings import RunSettings
 from leafsight.training.tally import Tally, epoch_metrics
-from leafsight.training.teacher import Teacher
 
 
 def run_epochs(

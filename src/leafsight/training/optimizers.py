@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import torch
 
 from leafsight.networks.fused_mobilenet import LesionBranch
-from leafsight.networks.fused_resnet import MultiScaleFusion
 from leafsight.networks.network import Network
+from leafsight.networks.published.fused_resnet import MultiScaleFusion
 from leafsight.training.recipes import Recipe
 from leafsight.training.soap import Soap
 

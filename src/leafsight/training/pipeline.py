@@ -8,21 +8,22 @@ from pathlib import Path
 
 from accelerate import Accelerator
 
-from leafsight.datasets import read_examples
 from leafsight.datasets.csv_list import write_csv_list
 from leafsight.datasets.examples import Example
+from leafsight.datasets.reading import read_examples
 from leafsight.errors import DataError, TrainingError
-from leafsight.progress import say
+from leafsight.support.progress import say
 from leafsight.training import bundled_weights
 from leafsight.training.budget import Clock
 from leafsight.training.checkpoint import Checkpoint
-from leafsight.training.corpus import Corpus, prepare_corpus
 from leafsight.training.curves import write_curves
+from leafsight.training.finishing import finish_run
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
+from leafsight.training.inputs.corpus import Corpus, prepare_corpus
 from leafsight.training.learner import Learner
 from leafsight.training.loop import run_epochs
+from leafsight.training.objective import Teacher
 from leafsight.training.probe import fit_probe
-from leafsight.training.release import finish_run
 from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import (
     RUN_FORMAT,
@@ -33,8 +34,7 @@ from leafsight.training.settings import (
     resolve_settings,
     with_scorable_start,
 )
-from leafsight.training.start import starting_network
-from leafsight.training.teacher import Teacher
+from leafsight.training.starting_weights import starting_network
 
 
 def train(

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from leafsight.datasets.examples import Example
 from leafsight.errors import UsageError
 from leafsight.networks.network import Network
-from leafsight.parallel import chunks
-from leafsight.progress import track
+from leafsight.support.parallel import chunks
+from leafsight.support.progress import track
 from leafsight.training.budget import Clock
 from leafsight.training.checkpoint import Checkpoint
-from leafsight.training.corpus import Corpus
 from leafsight.training.hardware import describe_hardware
+from leafsight.training.inputs.corpus import Corpus
 from leafsight.training.tally import Tally, epoch_metrics
 
 _INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)

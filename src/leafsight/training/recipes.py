@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafsight.errors import UsageError
-from leafsight.photos import Framing
+from leafsight.photos.decoding import Framing
 
 _SIZE_STEP = 16
 _GROWTH_SHARE = 0.8

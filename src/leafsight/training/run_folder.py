@@ -11,15 +11,15 @@ from pathlib import Path
 import torch
 from filelock import FileLock, Timeout
 
-from leafsight.datasets import read_examples
 from leafsight.datasets.examples import Example, in_split
 from leafsight.datasets.fingerprints import fingerprints
+from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.model_file import FINGERPRINT_BYTES
 from leafsight.errors import TrainingError, UsageError
-from leafsight.files import atomic_file, is_occupied, write_atomically
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
-from leafsight.text import csv_line
+from leafsight.support.files import atomic_file, is_occupied, write_atomically
+from leafsight.support.text import csv_line
 from leafsight.training.checkpoint import Checkpoint, EpochMetrics
 from leafsight.training.settings import RUN_FORMAT, RunSettings
 

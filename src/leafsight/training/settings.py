@@ -10,7 +10,7 @@ from leafsight.errors import UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import check_network, has_pretrained_weights
 from leafsight.networks.fused_mobilenet import FAMILY as MOBILE_FAMILY
-from leafsight.progress import say
+from leafsight.support.progress import say
 from leafsight.training.bundled_weights import BUNDLED_NETWORK, BUNDLED_WEIGHTS, share_learned
 from leafsight.training.recipes import Recipe, recipe_named
 

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from leafsight.diagnosis.conditions import NOTES_CAVEAT, describe
 from leafsight.diagnosis.heatmaps import RAMP_COLOURS
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.reasons import REASONS
 from leafsight.diagnosis.verdicts import OTHER_CROPS_WEIGHT, TOP_COUNT
-from leafsight.labels import (
+from leafsight.support.text import printable
+from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe
+from leafsight.taxonomy.labels import (
     condition_of,
     crop_of,
     crops_without_healthy,
@@ -17,7 +18,6 @@ from leafsight.labels import (
     is_other,
     plain_name,
 )
-from leafsight.text import printable
 
 
 def about_model(model: Model) -> dict[str, Any]:

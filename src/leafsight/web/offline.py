@@ -6,7 +6,7 @@ from pathlib import Path
 
 from leafsight.diagnosis.model import Model
 from leafsight.errors import UsageError
-from leafsight.files import check_writable, is_occupied, made_here, write_atomically
+from leafsight.support.files import check_writable, is_occupied, made_here, write_atomically
 from leafsight.web.about import about_model
 from leafsight.web.manifest import manifest_and_icons
 from leafsight.web.page_files import page_files

@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 from leafsight.errors import DataError
-from leafsight.fetching import fetch
+from leafsight.support.fetching import fetch
 
 RUNTIME_VERSION = "1.31.1"
 RUNTIME_URL = f"https://registry.npmjs.org/onnxruntime-web/-/onnxruntime-web-{RUNTIME_VERSION}.tgz"

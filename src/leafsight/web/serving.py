@@ -12,7 +12,7 @@ import uvicorn
 
 from leafsight.diagnosis.model import Model
 from leafsight.errors import LeafsightError
-from leafsight.progress import say
+from leafsight.support.progress import say
 from leafsight.web.api import create_app
 
 _MOST_CONNECTIONS = 256

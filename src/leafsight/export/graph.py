@@ -1,0 +1,76 @@
+"""Everything that a model file computes, as one PyTorch module."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from leafsight.export.novelty import Novelty
+from leafsight.export.quality import photo_quality
+from leafsight.networks.network import Network
+
+_NUDGE = 1e-3
+
+
+class LinearHeat(nn.Module):
+    """Where the head is an average and a linear layer, Grad-CAM is that layer at each position."""
+
+    weights: Tensor
+
+    def __init__(self, weights: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("weights", weights[:, :, None, None].contiguous())
+
+    def forward(self, features: Tensor) -> Tensor:
+        return F.conv2d(features, self.weights)
+
+
+class SlopeHeat(nn.Module):
+    """For a deeper head, it is the slope of the logits along each position's features."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, features: Tensor) -> Tensor:
+        _, channels, height, width = features.shape
+        pooled = features.mean((2, 3), keepdim=True)
+        nudged = (pooled + _NUDGE * features).permute(0, 2, 3, 1).reshape(-1, channels, 1, 1)
+        logits = self.network.head(nudged)
+        logits = logits.reshape(-1, height, width, logits.shape[1]).permute(0, 3, 1, 2)
+        return (logits - self.network.head(pooled)[:, :, None, None]) / _NUDGE
+
+
+@torch.no_grad()
+def heat_for(network: Network, pixels: Tensor) -> nn.Module | None:
+    """Grad-CAM without a backward pass, where the head begins by averaging over positions."""
+    features = network.features(pixels)
+    if network.as_map(features) is not features:
+        return None
+    logits, pooled = network.head(features), features.mean((2, 3), keepdim=True)
+    tolerance = 1e-4 * float(logits.abs().max())
+    if not torch.allclose(network.head(pooled), logits, atol=tolerance):
+        return None
+    bias = network.head(torch.zeros_like(pooled[:1]))
+    weights = network.head(torch.eye(pooled.shape[1])[:, :, None, None]) - bias
+    linear = torch.allclose(pooled.flatten(1) @ weights + bias, logits, atol=tolerance)
+    return LinearHeat(weights.T) if linear else SlopeHeat(network)
+
+
+class ModelGraph(nn.Module):
+    def __init__(
+        self, network: Network, temperature: float, novelty: Novelty, heat: nn.Module | None
+    ) -> None:
+        super().__init__()
+        self.network, self.novelty, self.heat = network, novelty, heat
+        self.temperature = temperature
+        self.output_names = ["probabilities", "novelty", "brightness", "sharpness"]
+        if heat:
+            self.output_names.append("heatmaps")
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        features = self.network.features(pixels)
+        logits = self.network.head(features)
+        probabilities = (logits / self.temperature).softmax(1)
+        novelty = self.novelty(self.network.pooled(features), logits)
+        outputs = probabilities, novelty, *photo_quality(pixels)
+        return (*outputs, self.heat(features)) if self.heat else outputs

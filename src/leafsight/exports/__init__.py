@@ -1,1 +1,0 @@
-"""A model file, converted for phones and small devices."""

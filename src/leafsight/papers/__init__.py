@@ -1,1 +1,0 @@
-"""The papers' tables as data, and the runner that reproduces them."""

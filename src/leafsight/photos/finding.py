@@ -1,0 +1,79 @@
+"""Finding the photos in folders, among what operating systems and tools leave there."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from leafsight.errors import DataError
+from leafsight.photos.decoding import holds_photo
+from leafsight.support.files import HEATMAP_SUFFIX, made_here
+from leafsight.support.progress import say
+
+# The last few cannot be decoded, but a user takes them for photos and must hear so.
+PHOTO_SUFFIXES = frozenset(
+    ".jpg .jpeg .jpe .jfif .mpo .png .webp .avif .heic .heif .hif .tif .tiff .bmp .gif "
+    ".jxl .jp2 .cr3 .raf .orf .rw2".split()
+)
+_CLUTTER = frozenset(
+    ("__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin", "system volume information")
+)
+
+
+def find_photos(paths: Sequence[str]) -> list[str]:
+    """The paths as typed, with each folder's photos in its place."""
+    found = []
+    for path in paths:
+        if not os.path.isdir(path):
+            found.append(path)
+            continue
+        photos = list(map(str, photos_under(Path(path))))
+        if not photos:
+            say(f"There are no photos in {path}.")
+        found += photos
+    if paths and not found:
+        raise DataError("Nothing was found to diagnose.")
+    return found
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return [folder / entry.name for entry in _entries(folder) if os.path.isdir(entry)]
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """The photos directly in `folder`."""
+    return [folder / entry.name for entry in _entries(folder) if _is_photo(entry)]
+
+
+def photos_under(folder: Path, visited: set[Path] | None = None) -> Iterator[Path]:
+    """The photos at any depth, in name order. Links are followed, to each folder once.
+
+    A folder that cannot be listed is yielded itself, so that it is reported as unreadable.
+    """
+    visited = set() if visited is None else visited
+    if (real := folder.resolve()) in visited:
+        return
+    visited.add(real)
+    try:
+        photos, children = photos_in(folder), subfolders(folder)
+    except OSError:
+        yield folder
+        return
+    yield from photos
+    for child in children:
+        yield from photos_under(child, visited)
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        kept = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
+    return sorted(kept, key=lambda entry: entry.name)
+
+
+def _is_photo(entry: os.DirEntry[str]) -> bool:
+    named_as_photo = os.path.splitext(entry.name)[1].lower() in PHOTO_SUFFIXES
+    if os.path.isfile(entry):
+        # Our plots and heat maps may lie among the photos, and are no leaves.
+        if entry.name.endswith((".png", HEATMAP_SUFFIX)) and made_here(Path(entry)):
+            return False
+        return named_as_photo or holds_photo(entry)
+    return named_as_photo and not os.path.exists(entry)  # A broken link is a lost photo.

@@ -1,0 +1,1 @@
+"""Files, fetching, threads, text, progress and HTML. Nothing here knows about leaves."""

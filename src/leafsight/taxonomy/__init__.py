@@ -1,0 +1,1 @@
+"""What a label means: its crop, its condition, its other spellings and its notes."""

@@ -1,0 +1,39 @@
+"""Plain names for conditions, and what to look for to confirm them."""
+
+import csv
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+from leafsight.taxonomy.labels import crop_of, is_healthy, plain_name
+
+NOTES_CAVEAT = "These notes are model-written, and no plant pathologist has reviewed them."
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    cause: str = ""
+    look_for: str = ""
+
+
+def describe(label: str) -> Condition:
+    if label in _notes():
+        return _notes()[label]
+    if crop_of(label) and is_healthy(label):
+        advice = "Check the underside and other leaves: one photo does not clear a plant."
+        return Condition(plain_name(label).title(), look_for=advice)
+    return Condition(plain_name(label))
+
+
+@functools.cache
+def _notes() -> dict[str, Condition]:
+    with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
+        return {
+            row["label"]: Condition(
+                f"{str(crop_of(row['label'])).capitalize()}: {row['name']}",
+                row["cause"],
+                row["look_for"],
+            )
+            for row in csv.DictReader(file)
+        }

@@ -1,0 +1,97 @@
+"""The end of a run: calibrate and score the best epoch, then export it."""
+
+import json
+from pathlib import Path
+
+from leafsight.datasets.credits import credits_for
+from leafsight.datasets.examples import ORDER, Split
+from leafsight.diagnosis.model import Model
+from leafsight.diagnosis.model_file import ModelInfo, Origin, Score, pack_fingerprints
+from leafsight.evaluation.plots import confusion_picture
+from leafsight.evaluation.report import write_score_report
+from leafsight.evaluation.scores import Outcome, Scores, score
+from leafsight.evaluation.tables import headlines
+from leafsight.export.onnx_file import model_file_bytes
+from leafsight.networks.network import Network
+from leafsight.networks.published.fused_resnet import WeightedFusion
+from leafsight.networks.published.lite_inference import inference_form
+from leafsight.support.files import write_atomically
+from leafsight.support.progress import say
+from leafsight.support.text import csv_line, printable
+from leafsight.taxonomy.labels import crops_without_healthy, is_other
+from leafsight.training.calibrated import calibrate
+from leafsight.training.checkpoint import Checkpoint
+from leafsight.training.inputs.corpus import Corpus
+from leafsight.training.run_folder import RunFolder
+from leafsight.training.settings import RunSettings
+
+_PHOTOS_COMPARED = 24
+
+
+def finish_run(
+    run: RunFolder, settings: RunSettings, checkpoint: Checkpoint, corpus: Corpus, export: bool
+) -> None:
+    say(f"Calibrating and scoring the best epoch, {checkpoint.best_epoch().epoch}.")
+    network = inference_form(run.best_network())
+    calibrated = calibrate(network, corpus)
+    conditions = [label for label in corpus.labels if not is_other(label)]
+    scores = {split: score(part, conditions, split) for split, part in calibrated.outcomes.items()}
+    reported: Split = "test" if "test" in scores and scores["test"].photos else "val"
+    outcomes = calibrated.outcomes[reported]
+    _write_scores(run, outcomes, scores[reported], network, checkpoint.hardware)
+    if not export:
+        return
+    info = ModelInfo(
+        labels=corpus.labels,
+        framing=settings.recipe.framing,
+        thresholds=calibrated.thresholds,
+        origin=_origin(settings, checkpoint, network),
+        scores={split: _brief(part) for split, part in scores.items() if part.photos},
+        credits=credits_for(example.source for example in corpus.examples),
+        seen={split: pack_fingerprints(corpus.shaped_by(split)) for split in ORDER[:-1]},
+    )
+    compared = corpus.pixels(corpus.part("val")[:_PHOTOS_COMPARED])
+    content = model_file_bytes(calibrated.graph, info, compared)
+    curves = run.curves_file.read_bytes()
+    write_score_report(run.report_file, Model(content), outcomes, scores[reported], curves=curves)
+    write_atomically(run.model_file, content)  # Last: a run with a model file has finished.
+    if crops := ", ".join(crops_without_healthy(conditions)):
+        say(f"Answers on {crops} will be unsure: the data has no healthy class for them.")
+    say(f"Wrote {run.model_file} and {run.report_file}.")
+
+
+def _brief(scores: Scores) -> Score:
+    accuracy, answered = scores.accuracy or 0.0, scores.share_answered or 0.0
+    return Score(scores.photos, accuracy, answered, scores.right_among_answered)
+
+
+def _origin(settings: RunSettings, checkpoint: Checkpoint, network: Network) -> Origin:
+    return Origin(
+        data=printable(Path(settings.data).resolve().name),
+        network=settings.network,
+        parameters=sum(parameter.numel() for parameter in network.parameters()),
+        recipe=settings.recipe.name,
+        epochs=len(checkpoint.history),
+        seed=settings.seed,
+        hardware=checkpoint.hardware,
+    )
+
+
+def _write_scores(
+    run: RunFolder, outcomes: list[Outcome], scores: Scores, network: Network, hardware: str
+) -> None:
+    rows = (
+        (str(o.example.path), o.example.label, o.result.label, o.result.confidence, o.result.status)
+        for o in outcomes
+    )
+    header = csv_line(("path", "label", "predicted", "confidence", "status"))
+    write_atomically(run.predictions_file, header + "".join(map(csv_line, rows)))
+    write_atomically(run.confusion_file, confusion_picture(scores.confusion))
+    fusions = [module for module in network.modules() if isinstance(module, WeightedFusion)]
+    fusion = fusions[0].learned() if fusions else {}
+    stored = scores.model_dump() | {"hardware": hardware, "fusion_weights": fusion}
+    write_atomically(run.scores_file, json.dumps(stored, indent=2) + "\n")
+    for line in headlines(scores):
+        say(line)
+    if fusion:
+        say("Learned fusion: " + ", ".join(f"{name} {w:.3f}" for name, w in fusion.items()) + ".")

@@ -1,0 +1,114 @@
+import csv
+import shutil
+
+import drawn
+import pytest
+from PIL import Image
+
+from leafsight.experiments.papers import estimate
+from leafsight.experiments.papers.results import FinishedRun, difference
+from leafsight.experiments.papers.tables import TABLES
+from leafsight.networks.catalogue import NAMES
+
+TOY = ("--epochs", 1, "--size", 64, "--weights", "none")
+
+
+@pytest.fixture(autouse=True)
+def time_one_step_only(monkeypatch):
+    monkeypatch.setattr(estimate, "_SECONDS_TIMED", 1e-4)
+
+
+@pytest.fixture(scope="module")
+def shared_out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    yield folder
+    shutil.rmtree(folder)  # The large baselines leave over a gigabyte.
+
+
+def rows_of(file):
+    with file.open(encoding="utf-8") as lines:
+        return list(csv.DictReader(lines))
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_every_table_runs(cli, toy_data, shared_out, name):
+    call = cli("reproduce", name, "--data", toy_data, "--out", shared_out, *TOY)
+    assert call.status == 0, call.err
+    table, rows = TABLES[name], rows_of(shared_out / f"{name}.csv")
+    assert [row["network"] for row in rows[:: len(table.measures)]] == list(table.rows)
+    assert {row["status"] for row in rows} == {"run"}
+    published = [paper for values in table.rows.values() for paper in values]
+    assert [float(row["paper"]) if row["paper"] else None for row in rows] == published
+    assert any(0 <= float(row["ours"]) <= 100 for row in rows if row["ours"])
+    assert call.out.strip() in (shared_out / f"{name}.md").read_text(encoding="utf-8")
+    assert ("Learned fusion" in call.out) == name.startswith("resnet")
+    for picture in (f"{name}.png", f"{name}-curves.png"):
+        with Image.open(shared_out / picture) as image:
+            assert image.width > 500
+
+
+def test_the_tables_cover_the_networks():
+    in_tables = {network for table in TABLES.values() for network in table.rows}
+    assert set(NAMES) - in_tables == {
+        "model-lite-se-on-branch",
+        "mobilenet-plain",
+        "ca-mobilenet-fused",
+    }
+
+
+def test_seeds_rows_resuming_and_one_budget(cli, tmp_path):
+    names = dict(zip(drawn.SPOT_COLOURS, ("Health", "Rust", "Frogeye leaf spot"), strict=True))
+    data = drawn.class_folders(tmp_path / "AppleLeaf9-main", 10, names=names)
+    (data / "README.md").write_text("# AppleLeaf9")
+    command = ("reproduce", "attention", "--data", data, "--out", tmp_path / "out", *TOY)
+    command += ("--seeds", "0,1", "--recipe", "resnet-paper")
+
+    plan = cli(*command, "--plan")
+    assert "8 runs to go: about" in plan.err
+    assert not (tmp_path / "out").exists()
+    first = cli(*command, "--rows", "model-lite")
+    assert first.err.index("2 runs to go") < first.err.index("Epoch 1")
+    assert "18 train, 6 val, 6 test" in first.err  # The paper's 6:2:2.
+    second = cli(*command, "--rows", "model-lite,model-lite-eca")
+    assert "2 runs to go" in second.err
+    assert " ± " in second.out
+    assert "| model-lite-eca | model-lite | -0.55 |" in second.out
+    statuses = [row["status"] for row in rows_of(tmp_path / "out/attention.csv")]
+    assert statuses == ["run", "run", "not run", "not run"]
+
+    unequal = cli(*command, "--freeze", "stem")
+    assert (unequal.status, "one budget" in unequal.err) == (2, True)
+    drawn.save(drawn.scene(), data / "Rust/new.png")
+    assert "other photos" in cli(*command, "--rows", "model-lite-cbam").err
+
+
+def test_differences_are_paired_and_seeds_widen_them():
+    def runs(*wrong_counts):
+        return [
+            FinishedRun(None, None, [i >= n for i in range(1000)], {}, "", 0) for n in wrong_counts
+        ]
+
+    clear = difference(runs(100), runs(120))
+    assert clear.value == pytest.approx(2)
+    assert clear.interval == pytest.approx((1.11, 2.89), abs=0.02)
+    assert difference(runs(100, 130, 70), runs(120, 120, 120)).interval[0] < 0
+    assert difference(runs(100), runs(100)).interval[1] > 0
+
+
+@pytest.mark.parametrize("method", ["grad-cam", "xgrad-cam"])
+def test_the_side_by_side_figure(cli, trained_run, tmp_path, method):
+    photo, out = drawn.save(drawn.leaf(), tmp_path / "$leaf^$.png"), tmp_path / "cam.png"
+    runs = ("--run", trained_run.path) * 2
+    layers = ("--layer", "stage2", "--layer", "stage4")
+    assert cli("explain", photo, *runs, *layers, "--method", method, "--out", out).status == 0
+    with Image.open(out) as figure:
+        assert figure.width > 2.4 * figure.height
+    assert cli("explain", photo, *runs, "--out", photo).status == 2
+
+
+def test_the_augmentation_figure_follows_its_seed(cli, tmp_path):
+    photo, out, figures = drawn.save(drawn.leaf(), tmp_path / "leaf.png"), tmp_path / "a.png", []
+    for seed in (0, 0, 1):
+        assert cli("augment", photo, "--out", out, "--seed", seed).status == 0
+        figures.append(out.read_bytes())
+    assert figures[0] == figures[1] != figures[2]

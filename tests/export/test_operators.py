@@ -1,0 +1,56 @@
+"""Model files in PyTorch, which is how they reach LiteRT."""
+
+import drawn
+import numpy as np
+import pytest
+import torch
+from graphs import PIXELS, untrained_graph
+from torch import nn
+
+from leafsight.diagnosis.loading import model_bytes
+from leafsight.diagnosis.model import Model
+from leafsight.errors import ModelError
+from leafsight.export.int8 import int8_file_bytes
+from leafsight.export.onnx_file import model_file_bytes
+from leafsight.export.onnx_module import OnnxModule
+from leafsight.export.operators import OPERATORS
+from leafsight.networks.attention import ATTENTION_UNITS, CoordinateAttention
+from leafsight.networks.baselines import Chain
+from leafsight.networks.network import Network
+
+
+def file_of(info, *layers):
+    torch.manual_seed(0)
+    parts = nn.ModuleDict({"features": nn.Sequential(nn.Conv2d(3, 16, 3, 4), *layers)})
+    parts["fc"] = nn.Linear(16, 3)
+    network = Network(Chain(parts, ("pool", "flatten", "fc")))
+    return model_file_bytes(untrained_graph(network), info, PIXELS)
+
+
+@pytest.fixture(scope="module")
+def files(model):
+    """The bundled models, and one with the layers that only other networks have."""
+    attention = {name: unit(16) for name, unit in ATTENTION_UNITS.items()}
+    attention["eca"].mix = nn.Conv1d(1, 1, 257, padding=128)  # Large enough for 8 bits.
+    nn.init.ones_(attention["self-attention"].gain)
+    others = (nn.ReLU(), nn.BatchNorm2d(16), nn.AdaptiveAvgPool2d(6), CoordinateAttention(16))
+    odd = file_of(model.info, *attention.values(), *others)
+    bundled = {name: model_bytes(name) for name in ("crops", "lite20")}
+    return bundled | {"odd": odd, "odd in 8 bits": int8_file_bytes(odd, model.info)}
+
+
+def test_pytorch_computes_what_onnx_runtime_does_with_every_operator(files):
+    used = set()
+    for content in files.values():
+        model, module = Model(content), OnnxModule(content)
+        pixels = np.array(drawn.lab_leaf(side=model.info.framing.size))
+        expected = model.read(pixels)
+        for name, [value] in module(torch.from_numpy(pixels)[None]).items():
+            np.testing.assert_allclose(value, getattr(expected, name), rtol=0.01, atol=0.005)
+        used |= module.operators
+    assert used == set(OPERATORS)
+
+
+def test_a_lacking_operator_is_named(model):
+    with pytest.raises(ModelError, match="uses Tanh, which cannot"):
+        OnnxModule(file_of(model.info, nn.Tanh()))

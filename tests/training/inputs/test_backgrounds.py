@@ -1,0 +1,49 @@
+import drawn
+import numpy as np
+from PIL import Image
+
+from leafsight.datasets.csv_list import write_csv_list
+from leafsight.datasets.examples import Example
+from leafsight.datasets.reading import read_examples
+from leafsight.training.inputs.backgrounds import Scenery
+from leafsight.training.inputs.corpus import prepare_corpus
+from leafsight.training.inputs.cutouts import leaf_mask
+from leafsight.training.recipes import RECIPES
+
+GRASS, RUST = (20, 220, 20), (220, 220, 0)
+
+
+def test_the_mask_is_the_leaf_and_only_on_a_plain_card():
+    leaf = drawn.lab_leaf()
+    on_leaf = (np.asarray(leaf) != leaf.getpixel((0, 0))).any(2)
+    assert ((np.asarray(leaf_mask(leaf)) > 127) == on_leaf).mean() > 0.97
+    assert leaf_mask(Image.new("RGB", (99, 99), GRASS)) is None
+
+
+def test_lab_leaves_move_before_healthy_scenes_and_field_leaves_stay(tmp_path):
+    examples = []
+    for seed in range(6):
+        photos = {
+            ("lab", "rust"): drawn.lab_leaf(seed),
+            ("field", "healthy"): Image.new("RGB", (99 + seed, 99), GRASS),
+            ("field", "rust"): Image.new("RGB", (99 + seed, 99), RUST),
+        }
+        for (source, label), photo in photos.items():
+            path = drawn.save(photo, tmp_path / f"{source}{label}{seed}.png")
+            examples.append(Example(path, label, "train" if seed else "val", source))
+    write_csv_list(tmp_path / "list.csv", examples)
+    corpus = prepare_corpus(
+        tmp_path / "list.csv",
+        read_examples(tmp_path / "list.csv"),
+        RECIPES["crops"],
+        0,
+        tmp_path / "cache",
+    )
+    scenery, rng = Scenery(corpus), np.random.default_rng(0)
+    for example in corpus.part("train"):
+        photo = Image.fromarray(corpus.pixels([example])[0])
+        moved = scenery.move(photo, example, rng)
+        if example.source == "lab":
+            assert 0.05 < (np.asarray(moved) == GRASS).all(2).mean() < 0.9
+        else:
+            assert moved is photo
