@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image, ImageEnhance, ImageOps
 
 from leafsight.datasets.copies import originals
-from leafsight.datasets.likeness import thumbnail
+from leafsight.datasets.identity import thumbnail
 from leafsight.datasets.reading import read_examples
 from leafsight.photos.decoding import Framing, read_pixels
 

@@ -10,8 +10,7 @@ from pathlib import Path
 import leafsight
 from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
-from leafsight.support.quantities import percent
-from leafsight.support.text import text_table
+from leafsight.support.text import percent, text_table
 from leafsight.taxonomy.labels import crop_of, is_healthy
 
 ANSWERS = ("unsure", "another disease", "healthy")

@@ -17,7 +17,7 @@ from leafsight.diagnosis.loading import DEFAULT_MODEL
 from leafsight.photos.decoding import read_photo
 from leafsight.support.text import text_table
 from leafsight.taxonomy.labels import is_healthy
-from leafsight.training.inputs.cutouts import blade_mask, leaf_mask, outdoors
+from leafsight.training.inputs.backgrounds import blade_mask, leaf_mask, outdoors
 
 LAB, FIELDS = "plantvillage", ("plantpathology", "plantdoc")
 SCENES_A_LEAF = 3

@@ -18,7 +18,7 @@ from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.loading import DEFAULT_MODEL
 from leafsight.photos.decoding import read_photo
-from leafsight.support.parallel import map_in_order
+from leafsight.support.iteration import map_in_order
 
 GRAIN = 4
 

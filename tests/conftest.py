@@ -13,7 +13,7 @@ from leafsight.cli import main
 from leafsight.errors import DataError
 from leafsight.support.fetching import fetch
 from leafsight.support.files import atomic_file
-from leafsight.web.runtime_package import RUNTIME_URL, RUNTIME_VERSION
+from leafsight.web.offline import RUNTIME_URL, RUNTIME_VERSION
 
 os.environ["OMP_NUM_THREADS"] = "1"  # Tests run side by side, and must repeat exactly.
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

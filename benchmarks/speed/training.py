@@ -6,7 +6,7 @@ from functools import partial
 from PIL import Image
 from rounds import HERE, compare, output_of
 
-from leafsight.support.grouping import grouped
+from leafsight.support.iteration import grouped
 
 CLASSES, PHOTOS = 8, {"train": 80, "val": 2}
 PLAIN = "Model_Lite, plain"

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
-from leafsight.audit.background import check_background
 from leafsight.audit.checks import audit
+from leafsight.audit.label_checks import check_background
 from leafsight.audit.report import audit_text, write_audit_report
 from leafsight.datasets.examples import Example
 from leafsight.datasets.reading import read_as_typed

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageEnhance
 
 from leafsight.datasets.copies import originals
-from leafsight.datasets.likeness import code, thumbnail, turned, turned_codes
+from leafsight.datasets.identity import code, thumbnail, turned, turned_codes
 from leafsight.photos.decoding import Framing, read_pixels
 
 

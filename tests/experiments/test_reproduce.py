@@ -5,7 +5,7 @@ import drawn
 import pytest
 from PIL import Image
 
-from leafsight.experiments.papers import estimate
+from leafsight.experiments.papers import runner
 from leafsight.experiments.papers.results import FinishedRun, difference
 from leafsight.experiments.papers.tables import TABLES
 from leafsight.networks.catalogue import NAMES
@@ -15,7 +15,7 @@ TOY = ("--epochs", 1, "--size", 64, "--weights", "none")
 
 @pytest.fixture(autouse=True)
 def time_one_step_only(monkeypatch):
-    monkeypatch.setattr(estimate, "_SECONDS_TIMED", 1e-4)
+    monkeypatch.setattr(runner, "_SECONDS_TIMED", 1e-4)
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ import pytest
 import leafsight
 from leafsight.datasets.reading import read_examples
 from leafsight.export import int8
-from leafsight.export.trial import run_trial
+from leafsight.export.conversion import run_trial
 
 HAS_LITERT = importlib.util.find_spec("litert_torch") is not None
 

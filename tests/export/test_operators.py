@@ -12,8 +12,7 @@ from leafsight.diagnosis.model import Model
 from leafsight.errors import ModelError
 from leafsight.export.int8 import int8_file_bytes
 from leafsight.export.onnx_file import model_file_bytes
-from leafsight.export.onnx_module import OnnxModule
-from leafsight.export.operators import OPERATORS
+from leafsight.export.onnx_module import OPERATORS, OnnxModule
 from leafsight.networks.attention import ATTENTION_UNITS, CoordinateAttention
 from leafsight.networks.baselines import Chain
 from leafsight.networks.network import Network

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import leafsight
-from leafsight.datasets.fingerprints import fingerprint
+from leafsight.datasets.identity import fingerprint
 from leafsight.datasets.reading import read_examples
 from leafsight.errors import UsageError
 from leafsight.training import bundled_weights

@@ -19,8 +19,7 @@ from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.plants import one_verdict
 from leafsight.diagnosis.results import Reading
 from leafsight.diagnosis.verdicts import Judge
-from leafsight.web.about import about_model
-from leafsight.web.page_files import page_files
+from leafsight.web.page_content import about_model, page_files
 
 expect.set_options(timeout=40_000)
 HOSTILE = "=1+1 <img src=x onerror=alert(1)>.png"

@@ -7,16 +7,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from leafsight.audit.background import check_background
 from leafsight.audit.findings import Findings
+from leafsight.audit.label_checks import check_background, deal_folds, doubtful_labels, judgeable
 from leafsight.audit.measurements import Survey, survey_photos
-from leafsight.audit.out_of_fold import deal_folds, judgeable
-from leafsight.audit.wrong_labels import doubtful_labels
 from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import Example
-from leafsight.datasets.fingerprints import fingerprints
-from leafsight.datasets.spellings import one_spelling_each
-from leafsight.support.grouping import grouped
+from leafsight.datasets.identity import fingerprints
+from leafsight.datasets.reading import one_spelling_each
+from leafsight.support.iteration import grouped
 from leafsight.taxonomy.labels import loose_spelling
 from leafsight.training.bundled_weights import bundled_network
 

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from leafsight.datasets.likeness import SIDE, thumbnail
-from leafsight.export.quality import photo_quality
+from leafsight.datasets.identity import SIDE, thumbnail
+from leafsight.export.graph import photo_quality
 from leafsight.networks.network import Network
 from leafsight.photos.decoding import Framing, Pixels, pixels_or_fault, shorter_side
-from leafsight.support.parallel import chunks, map_in_order
+from leafsight.support.iteration import chunks, map_in_order
 from leafsight.support.progress import track
 
 _FRAMING = Framing()

@@ -11,8 +11,7 @@ from leafsight.diagnosis.heatmaps import jpeg_bytes
 from leafsight.errors import PhotoError
 from leafsight.photos.decoding import read_photo
 from leafsight.support.html import write_page
-from leafsight.support.quantities import certainty, counted, percent
-from leafsight.support.text import printable, text_table
+from leafsight.support.text import certainty, counted, percent, printable, text_table
 
 _ENTRIES_IN_TERMINAL, _ENTRIES_ON_PAGE, _PHOTOS_AN_ENTRY = 10, 60, 6
 _THUMBNAIL_SIDE = 240

@@ -16,7 +16,7 @@ from leafsight.support.progress import say
 @click.option("--seed", type=options.SEED, default=0, metavar="N")
 def augment(photo: Path, out: Path, recipe: str, seed: int) -> None:
     """Draw what a recipe's augmentation does to a photo."""
-    from leafsight.experiments.papers.augmentation_figure import augmentation_figure
+    from leafsight.experiments.papers.illustrations import augmentation_figure
     from leafsight.training.recipes import recipe_named
 
     check_replaceable(out)

@@ -39,8 +39,8 @@ def diagnose(
         raise UsageError("Give a photo or a folder. Without one, try: leafsight diagnose --example")
     loaded = load(model)
     from leafsight.cli.verdict_lines import VerdictPrinter
-    from leafsight.diagnosis.pictures import diagnosed_cards
     from leafsight.diagnosis.plants import one_verdict
+    from leafsight.diagnosis.report import diagnosed_cards, write_trip_report
     from leafsight.photos.decoding import PhotoSource
     from leafsight.photos.finding import find_photos
     from leafsight.support.files import check_replaceable
@@ -69,8 +69,6 @@ def diagnose(
     if plant:
         printer.print_plant(plant)
     if report:
-        from leafsight.diagnosis.trip_report import write_trip_report
-
         write_trip_report(report, model, kept, plant)
         say(f"Wrote {report}.")
     sys.exit(int(failed))

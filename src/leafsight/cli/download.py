@@ -7,7 +7,7 @@ import click
 
 from leafsight.cli import options
 from leafsight.support.progress import say
-from leafsight.support.quantities import counted
+from leafsight.support.text import counted
 
 
 @click.command(epilog="NAME is appleleaf9, plantvillage or plantdoc. DIR must be new or empty.")
@@ -17,7 +17,7 @@ from leafsight.support.quantities import counted
 def download(name: str, folder: Path, url: str | None) -> None:
     """Fetch a public set of labelled leaf photos."""
     from leafsight.datasets.download import download as fetch_set
-    from leafsight.datasets.public_sets import public_set
+    from leafsight.datasets.sources import public_set
 
     data = public_set(name)
     say(f"Credit and terms: {data.terms}")

@@ -34,7 +34,7 @@ def explain(
     photos: Sequence[Path], runs: Sequence[Path], out: Path, method: str, layers: Sequence[str]
 ) -> None:
     """Draw where trained networks look, side by side."""
-    from leafsight.experiments.papers.cam_figure import cam_figure
+    from leafsight.experiments.papers.illustrations import cam_figure
 
     check_replaceable(out)
     write_atomically(out, cam_figure(photos, runs, method, layers))

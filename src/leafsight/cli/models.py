@@ -8,8 +8,7 @@ import click
 from leafsight.cli import options
 from leafsight.diagnosis.loading import DEFAULT_MODEL, bundled_names, load
 from leafsight.diagnosis.model import Model
-from leafsight.support.quantities import counted, percent
-from leafsight.support.text import printable
+from leafsight.support.text import counted, percent, printable
 from leafsight.taxonomy.labels import condition_of, crop_of, crops_without_healthy
 
 

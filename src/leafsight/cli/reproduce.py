@@ -52,8 +52,7 @@ def reproduce(
     """Run one of the papers' tables. The same command goes on where it stopped."""
     published = table_named(table)
     seed_numbers = _seed_numbers(seeds)
-    from leafsight.experiments.papers.markdown import markdown
-    from leafsight.experiments.papers.report import check_outputs, write_results
+    from leafsight.experiments.papers.report import check_outputs, markdown, write_results
     from leafsight.experiments.papers.results import collect_results
     from leafsight.experiments.papers.runner import Experiment, run_experiment
     from leafsight.training.settings import Options

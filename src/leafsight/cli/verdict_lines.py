@@ -9,8 +9,7 @@ from dataclasses import replace
 from rich.cells import cell_len
 
 from leafsight.diagnosis.results import Diagnosis
-from leafsight.support.quantities import certainty
-from leafsight.support.text import aligned, csv_line, printable
+from leafsight.support.text import aligned, certainty, csv_line, printable
 from leafsight.taxonomy.labels import plain_name
 
 _PLANT = "all photos together"

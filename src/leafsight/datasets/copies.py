@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafsight.datasets.disjoint_sets import DisjointSets
-from leafsight.datasets.likeness import CODE_BITS, code, same_photo, turned, turned_codes
+from leafsight.datasets.identity import CODE_BITS, code, same_photo, turned, turned_codes
 from leafsight.photos.decoding import Pixels
 from leafsight.support.progress import track
 

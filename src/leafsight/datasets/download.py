@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from leafsight.datasets.public_sets import PublicSet
+from leafsight.datasets.sources import PublicSet
 from leafsight.errors import DataError
 from leafsight.photos.finding import PHOTO_SUFFIXES
 from leafsight.support.fetching import fetch

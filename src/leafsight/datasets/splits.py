@@ -8,7 +8,7 @@ from pathlib import Path
 
 from leafsight.datasets.disjoint_sets import DisjointSets
 from leafsight.datasets.examples import ORDER, Example, Split
-from leafsight.support.grouping import grouped
+from leafsight.support.iteration import grouped
 
 _FEWEST_TO_SPLIT = 3
 

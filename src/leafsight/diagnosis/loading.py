@@ -1,10 +1,10 @@
-"""Finding a model by name or path."""
+"""Finding a model by name or path, and starting ONNX Runtime on it."""
 
 import os
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from leafsight.diagnosis.runtime import start_session
 from leafsight.errors import ModelError, UsageError
 
 if TYPE_CHECKING:
@@ -43,3 +43,21 @@ def model_bytes(model: str | os.PathLike[str]) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise ModelError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def start_session(content: bytes) -> Future[Any]:
+    """Prepares the graph on another thread, which leaves Python free meanwhile."""
+    # ONNX Runtime reports usage to its makers unless told not to, before and after its import.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    # Only where it knows every shape does it keep sums and products in its blocked layout.
+    options.add_free_dimension_override_by_name("batch", 1)
+    aside = ThreadPoolExecutor(1)
+    session = aside.submit(onnxruntime.InferenceSession, content, options, ["CPUExecutionProvider"])
+    aside.shutdown(wait=False)
+    return session

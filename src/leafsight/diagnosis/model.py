@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
+from leafsight.diagnosis.loading import start_session
 from leafsight.diagnosis.model_file import open_model_file
 from leafsight.diagnosis.plants import one_verdict
 from leafsight.diagnosis.results import Diagnosis, Reading
-from leafsight.diagnosis.runtime import start_session
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.errors import UsageError
 from leafsight.photos.decoding import PhotoSource, Pixels, pixels_or_fault
-from leafsight.support.parallel import map_in_order
+from leafsight.support.iteration import map_in_order
 from leafsight.taxonomy.labels import crops_in, is_other
 
 

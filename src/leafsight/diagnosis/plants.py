@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from leafsight.diagnosis.reasons import REASONS
 from leafsight.diagnosis.results import Diagnosis
-from leafsight.support.grouping import grouped
-from leafsight.support.quantities import counted
+from leafsight.diagnosis.verdicts import REASONS
+from leafsight.support.iteration import grouped
+from leafsight.support.text import counted
 from leafsight.taxonomy.labels import crop_of, is_healthy, plain_name
 
 # Such photos say nothing about the plant, either way.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.pictures import illustrate
+from leafsight.diagnosis.report import illustrate
 from leafsight.evaluation.plots import confidence_picture, confusion_picture
 from leafsight.evaluation.scores import Outcome, Scores, scorable
 from leafsight.evaluation.tables import headlines, score_tables

@@ -11,7 +11,7 @@ from sklearn.metrics import confusion_matrix
 
 from leafsight.datasets.examples import Example
 from leafsight.diagnosis.results import Diagnosis
-from leafsight.support.grouping import grouped
+from leafsight.support.iteration import grouped
 from leafsight.taxonomy.labels import is_healthy
 
 Interval: TypeAlias = tuple[float, float]

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from leafsight.datasets.examples import ORDER, SPLIT_NAMES, Example, Split, in_split
-from leafsight.datasets.fingerprints import fingerprints
+from leafsight.datasets.identity import fingerprints
 from leafsight.diagnosis.model_file import FINGERPRINT_BYTES, ModelInfo
 from leafsight.errors import DataError, UsageError
 from leafsight.support.progress import say
-from leafsight.support.quantities import counted
+from leafsight.support.text import counted
 from leafsight.taxonomy.labels import is_other, loose_spelling
 
 ALL = "all"

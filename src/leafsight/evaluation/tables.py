@@ -1,7 +1,7 @@
 """Scores as sentences and rows of text, for the terminal and the report alike."""
 
 from leafsight.evaluation.scores import Interval, Scores
-from leafsight.support.quantities import counted, percent
+from leafsight.support.text import counted, percent
 
 
 def with_interval(share: float | None, interval: Interval | None) -> str:

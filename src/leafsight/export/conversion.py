@@ -1,18 +1,88 @@
-"""Exports that are written only after a trial in their own runtime."""
+"""Converting a model file. The result is written only after a trial in its own runtime."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import replace
+import statistics
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 from leafsight.datasets.examples import Example, in_split
 from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.model import Model
-from leafsight.errors import UsageError
+from leafsight.diagnosis.results import Diagnosis, Reading
+from leafsight.diagnosis.verdicts import Judge
+from leafsight.errors import DataError, ModelError, UsageError
 from leafsight.evaluation.selection import in_model_spelling, tuned_on
-from leafsight.export.trial import Runtime, run_trial
+from leafsight.photos.decoding import Pixels, pixels_or_fault
 from leafsight.support.files import check_writable, write_atomically
-from leafsight.web.about import about_model
+from leafsight.support.progress import track
+from leafsight.support.text import counted, percent
+from leafsight.web.page_content import about_model
+
+Runtime: TypeAlias = Callable[[Pixels], Reading]
+
+MOST_POINTS_LOST = 1.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    photos: int
+    right: tuple[int, int]  # The original's, then the export's.
+    milliseconds: tuple[float, float]
+    same_verdict: float
+
+    @property
+    def points_lost(self) -> float:
+        return 100 * (self.right[0] - self.right[1]) / self.photos
+
+    def lines(self) -> list[str]:
+        before, after = (percent(right / self.photos, 2) for right in self.right)
+        return [
+            f"Top-1 on {counted(self.photos, 'validation photo')}: {before} before, {after} after "
+            f"({0 - self.points_lost:+.2f} points).",
+            f"Same label and status on {percent(self.same_verdict)}.",
+            "Speed on one thread: {:.2f} ms a photo before, {:.2f} after.".format(
+                *self.milliseconds
+            ),
+        ]
+
+    def check(self) -> None:
+        if self.points_lost > MOST_POINTS_LOST:
+            raise ModelError(
+                f"The export loses more than {MOST_POINTS_LOST:g} point, so nothing was written. "
+                f"{self.lines()[0]}"
+            )
+
+
+def run_trial(model: Model, exported: Runtime, examples: Sequence[Example]) -> Trial:
+    judge, known = Judge(model.info.labels, model.info.thresholds, None), set(model.labels)
+    examples = [example for example in examples if example.label in known]
+    truths = []
+    verdicts: tuple[list[Diagnosis], list[Diagnosis]] = ([], [])
+    seconds: tuple[list[float], list[float]] = ([], [])
+    for example in track(examples, len(examples), "Trying the export"):
+        pixels = pixels_or_fault(example.path, model.info.framing)
+        if isinstance(pixels, str):
+            continue
+        truths.append(example.label)
+        for side, runtime in enumerate((model.read, exported)):
+            started = time.perf_counter()
+            reading = runtime(pixels)
+            seconds[side].append(time.perf_counter() - started)
+            verdicts[side].append(judge.verdict(reading))
+    if not truths:
+        raise DataError("No validation photo is readable and of a class that the model knows.")
+    before, after = ([v.label == t for v, t in zip(side, truths, strict=True)] for side in verdicts)
+    return Trial(
+        photos=len(before),
+        right=(sum(before), sum(after)),
+        milliseconds=(1000 * statistics.median(seconds[0]), 1000 * statistics.median(seconds[1])),
+        same_verdict=statistics.mean(
+            (a.label, a.status) == (b.label, b.status) for a, b in zip(*verdicts, strict=True)
+        ),
+    )
 
 
 def export_int8(model: Model, content: bytes, data: Path, out: Path) -> Iterator[str]:

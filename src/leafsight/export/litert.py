@@ -10,9 +10,9 @@ import torch
 from ai_edge_litert.interpreter import Interpreter
 
 from leafsight.diagnosis.results import Reading
+from leafsight.export.conversion import Runtime
 from leafsight.export.onnx_file import quietly
 from leafsight.export.onnx_module import OnnxModule
-from leafsight.export.trial import Runtime
 from leafsight.photos.decoding import Pixels
 
 

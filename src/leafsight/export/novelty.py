@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafsight.datasets.examples import Example
-from leafsight.support.grouping import grouped
+from leafsight.support.iteration import grouped
 
 _PHOTOS = 1000
 _PHOTOS_FOR_A_KIND = 30

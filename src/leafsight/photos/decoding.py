@@ -1,4 +1,4 @@
-"""The one way from a file, bytes, image or array to pixels."""
+"""The one way from a file, bytes, image or array to upright sRGB pixels."""
 
 import contextlib
 import functools
@@ -6,14 +6,13 @@ import io
 import os
 import threading
 from dataclasses import dataclass
-from typing import IO, TypeAlias
+from typing import IO, TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from leafsight.errors import PhotoError
-from leafsight.photos.colours import in_srgb, opaque_rgb
 
 Pixels: TypeAlias = NDArray[np.uint8]
 PhotoSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels
@@ -36,6 +35,8 @@ _TURN_UPRIGHT = {
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 _one_huge_photo_at_a_time = threading.Lock()
+if TYPE_CHECKING:
+    from PIL.ImageCms import ImageCmsTransform
 
 
 @dataclass(frozen=True)
@@ -154,3 +155,35 @@ def _resize(image: Image.Image, profile: bytes | None, side: int, square: bool) 
     image = in_srgb(image.resize((width, height), Image.Resampling.BILINEAR), profile)
     image.info = {}  # Or a second reading would turn and recolour it again.
     return image
+
+
+def in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile and (transform := _to_srgb(profile, image.mode)):
+        image = transform.apply(image)
+    return image.convert("RGB")
+
+
+def opaque_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow's own conversion clips deep greys where it should scale them.
+        white = 1 if image.mode == "F" else 65535
+        grey = np.asarray(image, np.float32) * np.float32(255 / white)
+        image = Image.fromarray(grey.round().clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+        paper = Image.new("RGB", image.size, "white")
+        paper.paste(image, mask=image)
+        return paper
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+@functools.lru_cache(maxsize=8)
+def _to_srgb(profile: bytes, mode: str) -> "ImageCmsTransform | None":
+    """None for a profile that is broken or describes another mode: viewers ignore it too."""
+    from PIL import ImageCms
+
+    try:
+        srgb = ImageCms.createProfile("sRGB")
+        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
+    except ImageCms.PyCMSError:
+        return None

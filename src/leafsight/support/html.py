@@ -6,8 +6,7 @@ from pathlib import Path
 import jinja2
 
 from leafsight.support.files import MAKER_MARK, atomic_file
-from leafsight.support.quantities import certainty, counted, percent
-from leafsight.support.text import printable
+from leafsight.support.text import certainty, counted, percent, printable
 
 
 def write_page(file: Path, template: str, **values: object) -> None:

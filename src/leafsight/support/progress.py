@@ -7,8 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Self, TypeVar
 
-from leafsight.support.quantities import duration
-from leafsight.support.text import printable
+from leafsight.support.text import duration, printable
 
 Item = TypeVar("Item")
 

@@ -1,4 +1,4 @@
-"""Keeping users' file names and labels as text, in terminals and spreadsheets."""
+"""Text for terminals and spreadsheets, in which users' names and labels stay text."""
 
 import csv
 import io
@@ -39,3 +39,22 @@ def text_table(rows: Iterable[Sequence[str]]) -> str:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(aligned(row, widths) for row in cells)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return "-" if share is None else f"{share:.{digits}%}"
+
+
+def certainty(probability: float) -> str:
+    """Rounded so that no answer is shown as beyond doubt."""
+    return f"{min(probability, 0.99):.0%}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from safetensors.torch import load_file, save
 
 from leafsight.datasets.examples import Example
-from leafsight.datasets.fingerprints import fingerprint
+from leafsight.datasets.identity import fingerprint
 from leafsight.diagnosis.loading import BUNDLED_FOLDER, DEFAULT_MODEL, load
 from leafsight.diagnosis.model_file import FINGERPRINT_BYTES
 from leafsight.networks.catalogue import build_network

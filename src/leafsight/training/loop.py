@@ -1,21 +1,26 @@
 """The epochs: train, validate, checkpoint."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+from torch import Tensor, nn
+from torch.nn import functional as F
 
 from leafsight.datasets.examples import Example
+from leafsight.errors import TrainingError
 from leafsight.export.novelty import novelty_sample
 from leafsight.networks.network import Network
-from leafsight.support.parallel import core_count
+from leafsight.support.iteration import core_count
 from leafsight.support.progress import Progress, say
-from leafsight.support.quantities import duration
-from leafsight.training.batch_statistics import STEPS_TO_KEEP_UP, recount_statistics
+from leafsight.support.text import duration
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
-from leafsight.training.checkpoint import Checkpoint, EpochMetrics
 from leafsight.training.hardware import describe_hardware
 from leafsight.training.inputs.augmentation import AUGMENTATIONS
 from leafsight.training.inputs.backgrounds import Scenery
@@ -26,10 +31,92 @@ from leafsight.training.inputs.loader import (
     shuffled_batches,
     steps_per_epoch,
 )
-from leafsight.training.learner import Learner
-from leafsight.training.objective import Teacher
+from leafsight.training.objective import Lesson, Teacher
+from leafsight.training.optimizers import build_optimizer, learning_rate_at
+from leafsight.training.recipes import Recipe
+from leafsight.training.run_folder import Checkpoint, EpochMetrics
 from leafsight.training.settings import RunSettings
-from leafsight.training.tally import Tally, epoch_metrics
+
+STEPS_TO_KEEP_UP = 20
+
+
+@dataclass
+class Tally:
+    photos: int = 0
+    loss: float = 0.0
+    right: int = 0
+
+    @classmethod
+    def of(cls, logits: Tensor, targets: Tensor) -> "Tally":
+        tally = cls()
+        tally.add(logits, targets)
+        return tally
+
+    def add(self, logits: Tensor, targets: Tensor) -> None:
+        self.photos += len(targets)
+        self.loss += F.cross_entropy(logits.float(), targets, reduction="sum").item()
+        self.right += int((logits.argmax(1) == targets).sum())
+
+    def over_all_processes(self) -> "Tally":
+        parts = gather_object([(self.photos, self.loss, self.right)])
+        return Tally(*(sum(column) for column in zip(*parts, strict=True)))
+
+
+def epoch_metrics(
+    epoch: int,
+    train: Tally,
+    val: Tally,
+    *,
+    learning_rate: float,
+    size: int,
+    epoch_seconds: float,
+    seconds: float,
+) -> EpochMetrics:
+    if not math.isfinite(train.loss):
+        raise TrainingError(f"Training diverged in epoch {epoch}. Try another --recipe or --seed.")
+    return EpochMetrics(
+        epoch=epoch,
+        train_loss=train.loss / train.photos,
+        train_accuracy=train.right / train.photos,
+        val_loss=val.loss / val.photos,
+        val_accuracy=val.right / val.photos,
+        learning_rate=learning_rate,
+        size=size,
+        photos_per_second=train.photos / epoch_seconds,
+        seconds=seconds,
+    )
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A network with its optimiser, both as Accelerate has prepared them."""
+
+    network: Network
+    wrapped: nn.Module
+    optimizer: torch.optim.Optimizer
+    recipe: Recipe
+    accelerator: Accelerator
+
+    @classmethod
+    def prepare(cls, network: Network, recipe: Recipe, accelerator: Accelerator) -> "Learner":
+        wrapped, optimizer = accelerator.prepare(network, build_optimizer(network, recipe))
+        return cls(network, wrapped, optimizer, recipe, accelerator)
+
+    def step(
+        self, pixels: Tensor, targets: Tensor, progress: float, lesson: Lesson | None = None
+    ) -> Tensor:
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["rate"] * learning_rate_at(self.recipe, progress)
+        logits: Tensor = self.wrapped(pixels.to(self.accelerator.device))
+        loss = F.cross_entropy(
+            logits, targets.to(logits.device), label_smoothing=self.recipe.label_smoothing
+        )
+        if lesson:
+            loss = loss + lesson.loss(logits)
+        self.accelerator.backward(loss)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return logits.detach().cpu()
 
 
 def run_epochs(
@@ -142,3 +229,18 @@ def _record(
     checkpoint.optimizer = {} if finished else learner.optimizer.state_dict()
     checkpoint.scaler = scaler.state_dict() if scaler else {}
     checkpoint.record(learner.network, metrics, describe_hardware(learner.accelerator), finished)
+
+
+@torch.no_grad()
+def recount_statistics(network: Network, corpus: Corpus, batch_size: int) -> None:
+    modules = network.train().modules()
+    norms = {m: m.momentum for m in modules if isinstance(m, nn.BatchNorm2d) and m.training}
+    for norm in norms:
+        norm.reset_running_stats()
+        norm.momentum = None  # A plain average.
+    train = corpus.part("train")[: STEPS_TO_KEEP_UP * batch_size]
+    steps = max(len(train) // batch_size, 1)
+    for first in range(steps):
+        network(torch.from_numpy(corpus.pixels(train[first::steps])).to(network.mean.device))
+    for norm, momentum in norms.items():
+        norm.momentum = momentum

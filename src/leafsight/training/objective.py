@@ -11,13 +11,13 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from leafsight.datasets.examples import Example
-from leafsight.datasets.fingerprints import fingerprint
+from leafsight.datasets.identity import fingerprint
 from leafsight.errors import UsageError
 from leafsight.photos.decoding import read_pixels
 from leafsight.support.files import atomic_file
-from leafsight.support.parallel import chunks, map_in_order
+from leafsight.support.iteration import chunks, map_in_order
 from leafsight.support.progress import say, track
-from leafsight.support.quantities import counted
+from leafsight.support.text import counted
 from leafsight.training.inputs.corpus import Corpus
 from leafsight.training.run_folder import RunFolder
 

@@ -15,16 +15,13 @@ from leafsight.errors import DataError, TrainingError
 from leafsight.support.progress import say
 from leafsight.training import bundled_weights
 from leafsight.training.budget import Clock
-from leafsight.training.checkpoint import Checkpoint
-from leafsight.training.curves import write_curves
 from leafsight.training.finishing import finish_run
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
 from leafsight.training.inputs.corpus import Corpus, prepare_corpus
-from leafsight.training.learner import Learner
-from leafsight.training.loop import run_epochs
+from leafsight.training.loop import Learner, run_epochs
 from leafsight.training.objective import Teacher
 from leafsight.training.probe import fit_probe
-from leafsight.training.run_folder import RunFolder
+from leafsight.training.run_folder import Checkpoint, RunFolder, write_curves
 from leafsight.training.settings import (
     RUN_FORMAT,
     Options,

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from leafsight.datasets.examples import Example
 from leafsight.errors import UsageError
 from leafsight.networks.network import Network
-from leafsight.support.parallel import chunks
+from leafsight.support.iteration import chunks
 from leafsight.support.progress import track
 from leafsight.training.budget import Clock
-from leafsight.training.checkpoint import Checkpoint
 from leafsight.training.hardware import describe_hardware
 from leafsight.training.inputs.corpus import Corpus
-from leafsight.training.tally import Tally, epoch_metrics
+from leafsight.training.loop import Tally, epoch_metrics
+from leafsight.training.run_folder import Checkpoint
 
 _INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 

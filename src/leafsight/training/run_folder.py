@@ -5,23 +5,69 @@ import csv
 import json
 import shutil
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
+from matplotlib.ticker import MaxNLocator
+from torch import Tensor
 
 from leafsight.datasets.examples import Example, in_split
-from leafsight.datasets.fingerprints import fingerprints
+from leafsight.datasets.identity import fingerprints
 from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.model_file import FINGERPRINT_BYTES
 from leafsight.errors import TrainingError, UsageError
+from leafsight.evaluation.plots import new_figure, png_bytes
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
 from leafsight.support.files import atomic_file, is_occupied, write_atomically
 from leafsight.support.text import csv_line
-from leafsight.training.checkpoint import Checkpoint, EpochMetrics
 from leafsight.training.settings import RUN_FORMAT, RunSettings
+
+
+@dataclass(frozen=True)
+class EpochMetrics:
+    epoch: int
+    train_loss: float
+    train_accuracy: float
+    val_loss: float
+    val_accuracy: float
+    learning_rate: float
+    size: int
+    photos_per_second: float
+    seconds: float  # Since the run began, all sittings together.
+
+    def merit(self) -> tuple[float, float]:
+        return self.val_accuracy, -self.val_loss
+
+
+@dataclass
+class Checkpoint:
+    """One file, so that its parts can never be from different epochs."""
+
+    labels: list[str]
+    weights: dict[str, Tensor] = field(default_factory=dict)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    optimizer: dict[str, Any] = field(default_factory=dict)
+    scaler: dict[str, Any] = field(default_factory=dict)
+    history: list[EpochMetrics] = field(default_factory=list)
+    finished: bool = False
+    hardware: str = ""
+
+    def best_epoch(self) -> EpochMetrics:
+        return max(self.history, key=EpochMetrics.merit)
+
+    def record(
+        self, network: Network, metrics: EpochMetrics, hardware: str, finished: bool
+    ) -> None:
+        state = network.state_dict()
+        self.weights = {name: value.to("cpu", copy=True) for name, value in state.items()}
+        self.hardware, self.finished = hardware, finished
+        self.history.append(metrics)
+        if self.best_epoch() is metrics:
+            self.best_weights = self.weights
 
 
 class RunFolder:
@@ -134,3 +180,17 @@ class RunFolder:
                 with contextlib.suppress(OSError):
                     Path(lock.lock_file).unlink(missing_ok=True)
                     self.path.rmdir()
+
+
+def write_curves(file: Path, history: list[EpochMetrics]) -> None:
+    figure = new_figure(9, 3.6)
+    epochs = [row.epoch for row in history]
+    for axes, measure in zip(figure.subplots(1, 2), ("loss", "accuracy"), strict=True):
+        for split, name in (("train", "training, augmented"), ("val", "validation")):
+            values = [getattr(row, f"{split}_{measure}") for row in history]
+            axes.plot(epochs, values, marker=".", label=name)
+        axes.set(xlabel="epoch", ylabel=measure)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.grid(alpha=0.3)
+        axes.legend()
+    write_atomically(file, png_bytes(figure))

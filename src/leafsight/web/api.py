@@ -12,9 +12,8 @@ from pydantic import BaseModel, Field
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Candidate, Doubt, Status
 from leafsight.errors import UsageError
-from leafsight.support.parallel import core_count
-from leafsight.web.about import about_model
-from leafsight.web.page_files import MEDIA_TYPES, page_files
+from leafsight.support.iteration import core_count
+from leafsight.web.page_content import MEDIA_TYPES, about_model, page_files
 from leafsight.web.uploads import MOST_BYTES, check_headers, read_upload
 
 # Other clients wait with their uploads unread, which holds them back at the socket.

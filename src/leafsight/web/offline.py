@@ -1,18 +1,34 @@
 """The page as a static app that runs the model in the browser, and works offline."""
 
+import base64
 import hashlib
+import io
 import json
+import tarfile
 from pathlib import Path
 
+from PIL import Image, ImageDraw
+
 from leafsight.diagnosis.model import Model
-from leafsight.errors import UsageError
+from leafsight.errors import DataError, UsageError
+from leafsight.support.fetching import fetch
 from leafsight.support.files import check_writable, is_occupied, made_here, write_atomically
-from leafsight.web.about import about_model
-from leafsight.web.manifest import manifest_and_icons
-from leafsight.web.page_files import page_files
-from leafsight.web.runtime_package import runtime_files
+from leafsight.web.page_content import about_model, page_files
 
 _PAGE, _WORKER = "index.html", "worker.js"
+RUNTIME_VERSION = "1.31.1"
+RUNTIME_URL = f"https://registry.npmjs.org/onnxruntime-web/-/onnxruntime-web-{RUNTIME_VERSION}.tgz"
+_RUNTIME_SHA512 = (
+    "5GeH+bWQ+HxM10z7erGlsWqryrwMbSvm/1tkIsKTT48g0fI19VXVVC435t4t7VsPdSQeS7NmuZPXrQ73k82URw=="
+)
+# Some static hosts give .mjs a type that browsers refuse to run.
+_RUNTIME_FILES = {
+    "package/dist/ort.wasm.bundle.min.mjs": "ort.js",
+    "package/dist/ort-wasm-simd-threaded.wasm": "ort.wasm",
+}
+_RUNTIME_MOST_BYTES = 200 * 10**6
+_GREEN = "#14532d"
+_ICON_SIDES = (192, 512)
 
 
 def export_web(model: Model, content: bytes, folder: Path, runtime: Path | None = None) -> int:
@@ -39,3 +55,53 @@ def _check_folder(folder: Path) -> None:
     if is_occupied(folder) and not made_here(folder / _PAGE):
         raise UsageError(f"{folder} is in use, and not by an earlier export. Choose another.")
     check_writable(folder / _PAGE)
+
+
+def runtime_files(package: Path | None) -> dict[str, bytes]:
+    file = io.BytesIO(package.read_bytes() if package else b"")
+    if not package:
+        try:
+            fetch(RUNTIME_URL, file, _RUNTIME_MOST_BYTES)
+        except DataError as error:
+            raise DataError(f"{error} If you have that file, give it with --runtime.") from error
+    if base64.b64encode(hashlib.sha512(file.getvalue()).digest()).decode() != _RUNTIME_SHA512:
+        raise DataError(
+            f"By its checksum, {package or RUNTIME_URL} is not onnxruntime-web {RUNTIME_VERSION}."
+        )
+    with tarfile.open(fileobj=file) as archive:
+        return {
+            _RUNTIME_FILES[member.name]: packed.read()
+            for member in archive
+            if member.name in _RUNTIME_FILES and (packed := archive.extractfile(member))
+        }
+
+
+def manifest_and_icons() -> dict[str, bytes]:
+    icons = {f"icon-{side}.png": side for side in _ICON_SIDES}
+    manifest = {
+        "name": "leafsight",
+        "short_name": "leafsight",
+        "description": "Names the disease on a crop leaf from a photo, offline.",
+        "start_url": "./",
+        "display": "standalone",
+        "background_color": "#ffffff",
+        "theme_color": _GREEN,
+        "icons": [
+            {"src": name, "sizes": f"{side}x{side}", "type": "image/png"}
+            for name, side in icons.items()
+        ],
+    }
+    pictures = {name: _icon(side) for name, side in icons.items()}
+    return pictures | {"manifest.json": json.dumps(manifest, indent=2).encode()}
+
+
+def _icon(side: int) -> bytes:
+    """The page's own icon, which home screens want as PNG."""
+    picture = Image.new("RGB", (1024, 1024), _GREEN)
+    draw = ImageDraw.Draw(picture)
+    draw.chord((224, 224, 1376, 1376), 180, 270, "#bef264")
+    draw.chord((-352, -352, 800, 800), 0, 90, "#bef264")
+    draw.circle((512, 512), 88, _GREEN)
+    content = io.BytesIO()
+    picture.resize((side, side), Image.Resampling.LANCZOS).save(content, "PNG")
+    return content.getvalue()

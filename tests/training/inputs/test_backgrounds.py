@@ -5,9 +5,8 @@ from PIL import Image
 from leafsight.datasets.csv_list import write_csv_list
 from leafsight.datasets.examples import Example
 from leafsight.datasets.reading import read_examples
-from leafsight.training.inputs.backgrounds import Scenery
+from leafsight.training.inputs.backgrounds import Scenery, leaf_mask
 from leafsight.training.inputs.corpus import prepare_corpus
-from leafsight.training.inputs.cutouts import leaf_mask
 from leafsight.training.recipes import RECIPES
 
 GRASS, RUST = (20, 220, 20), (220, 220, 0)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafsight.errors import UsageError
 from leafsight.networks.attention import ATTENTION_UNITS, BLIND_TO_POSITION, channel_means
 from leafsight.networks.network import Body
-from leafsight.networks.published.subgrids import convolve_subgrids, stack_subgrids
 
 WIDTHS_FROM_32 = (32, 64, 128, 256)
 WIDTHS_FROM_16 = (16, 32, 64, 128)
@@ -153,3 +153,35 @@ class LiteResNet(Body):
 
     def forward_head(self, x: Tensor) -> Tensor:
         return self.classifier(channel_means(x))
+
+
+def stack_subgrids(x: Tensor) -> Tensor:
+    """(B, C, H, W) to (B, C, 2H, W/2), for even H and W.
+
+    A dilation-2 convolution equals a plain one on the four interleaved sub-grids, and only the
+    plain one has a fast backward pass on CPUs. Stacked along the height, a photo stays one row of
+    the batch, so batch norm, 1×1 convolutions, pooling and channel gates are unchanged.
+    """
+    _, channels, height, width = x.shape
+    pixels = x.permute(0, 2, 3, 1).reshape(-1, height // 2, 2, width // 2, 2, channels)
+    stacked = pixels.permute(0, 2, 4, 1, 3, 5).reshape(-1, height * 2, width // 2, channels)
+    return stacked.permute(0, 3, 1, 2)
+
+
+def convolve_subgrids(conv: nn.Conv2d, stacked: Tensor) -> Tensor:
+    """Apply a 3×3, dilation-2 convolution to the output of `stack_subgrids`."""
+    height = stacked.shape[2]
+    grids = _with_height(stacked, height // 4)
+    groups = conv.groups
+    if groups == conv.in_channels and conv.out_channels == 2 * groups:
+        # Only one filter a channel has a fast kernel, so give each filter its own copy.
+        pixels = grids.permute(0, 2, 3, 1)
+        grids = torch.stack((pixels, pixels), dim=-1).flatten(3).permute(0, 3, 1, 2)
+        groups *= 2
+    return _with_height(F.conv2d(grids, conv.weight, padding=1, groups=groups), height)
+
+
+def _with_height(x: Tensor, height: int) -> Tensor:
+    """Trade height for batch size, which in channels-last memory copies nothing."""
+    _, channels, _, width = x.shape
+    return x.permute(0, 2, 3, 1).reshape(-1, height, width, channels).permute(0, 3, 1, 2)

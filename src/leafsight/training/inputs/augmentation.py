@@ -1,32 +1,110 @@
-"""The named sets of changes that recipes train with."""
+"""Random transforms of a training photo, and the named sets of them that recipes use."""
 
+import io
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFilter
 
-from leafsight.training.inputs.photo_changes import (
-    BILINEAR,
-    affine,
-    colour_jitter,
-    daylight,
-    fog,
-    gaussian_blur,
-    horizontal_flip,
-    jpeg,
-    low_resolution,
-    quarter_turn,
-    rain,
-    rotation,
-    sensor_noise,
-    sharpness,
-    vertical_flip,
-)
-
+BILINEAR = Image.Resampling.BILINEAR
+_RGB_TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
+_YIQ_TO_RGB = np.linalg.inv(_RGB_TO_YIQ)
+_MID_GREY = (124, 116, 104)
 Change: TypeAlias = Callable[[Image.Image, Generator], Image.Image]
+
+
+def horizontal_flip(image: Image.Image, _: Generator) -> Image.Image:
+    return image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+
+
+def vertical_flip(image: Image.Image, _: Generator) -> Image.Image:
+    return image.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+
+
+def quarter_turn(image: Image.Image, _: Generator) -> Image.Image:
+    return image.transpose(Image.Transpose.ROTATE_90)
+
+
+def rotation(image: Image.Image, rng: Generator) -> Image.Image:
+    return image.rotate(rng.uniform(-30, 30), BILINEAR, fillcolor=_MID_GREY)
+
+
+def affine(image: Image.Image, rng: Generator) -> Image.Image:
+    shear = np.tan(np.radians(rng.uniform(-10, 10, 2)))
+    matrix = np.array([[1, shear[0]], [shear[1], 1]]) * rng.uniform(0.9, 1.1)
+    centre = np.array(image.size) / 2
+    offset = centre * (1 + rng.uniform(-0.2, 0.2, 2)) - matrix @ centre
+    terms = np.column_stack((matrix, offset)).ravel().tolist()
+    return image.transform(image.size, Image.Transform.AFFINE, terms, BILINEAR, fillcolor=_MID_GREY)
+
+
+def colour_jitter(image: Image.Image, rng: Generator) -> Image.Image:
+    """Brightness, contrast, saturation and hue, as one matrix and so one pass."""
+    brightness, contrast, saturation = rng.uniform(0.8, 1.2, 3)
+    hue = math.radians(rng.uniform(-6, 6))
+    cos, sin = saturation * math.cos(hue), saturation * math.sin(hue)
+    recolour = _YIQ_TO_RGB @ np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]]) @ _RGB_TO_YIQ
+    offset = np.full(3, brightness * (1 - contrast) * _MID_GREY[1])
+    matrix = np.column_stack((brightness * contrast * recolour, offset))
+    return image.convert("RGB", tuple(matrix.ravel()))
+
+
+def gaussian_blur(image: Image.Image, rng: Generator) -> Image.Image:
+    return image.filter(ImageFilter.GaussianBlur(rng.uniform(0.1, 1.5)))
+
+
+def sharpness(image: Image.Image, rng: Generator) -> Image.Image:
+    """Softer or crisper, as another camera or codec would have left it."""
+    side = -rng.uniform(-0.15, 0.3)
+    return image.filter(
+        ImageFilter.Kernel((3, 3), (0, side, 0, side, 1 - 4 * side, side, 0, side, 0))
+    )
+
+
+def daylight(image: Image.Image, rng: Generator) -> Image.Image:
+    """Exposure, tone curve and white balance, from deep shade to noon."""
+    gains = np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.05, (3, 1)))
+    curves = gains * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.15))
+    return image.point((255 * curves.clip(0, 1)).round().astype(int).ravel().tolist())
+
+
+def low_resolution(image: Image.Image, rng: Generator) -> Image.Image:
+    side = round(image.width * rng.uniform(0.45, 0.9))
+    return image.resize((side, side), BILINEAR).resize(image.size, BILINEAR)
+
+
+def sensor_noise(image: Image.Image, rng: Generator) -> Image.Image:
+    """The fine grain that a sharp original has, and a recompressed training photo has lost."""
+    grain = rng.standard_normal((image.height, image.width, 1), np.float32) * rng.uniform(1, 6)
+    return Image.fromarray((np.asarray(image) + grain).clip(0, 255).astype(np.uint8))
+
+
+def jpeg(image: Image.Image, rng: Generator) -> Image.Image:
+    content = io.BytesIO()
+    image.save(content, "JPEG", quality=int(rng.integers(35, 95)))
+    return Image.open(content).convert("RGB")
+
+
+def rain(image: Image.Image, rng: Generator) -> Image.Image:
+    streaks = Image.new("L", image.size)
+    draw = ImageDraw.Draw(streaks)
+    length = image.height * rng.uniform(0.04, 0.09)
+    slant = length * rng.uniform(-0.4, 0.4)
+    for x, y, strength in rng.random((rng.integers(60, 160), 3)) * (*image.size, 110):
+        draw.line((x, y, x + slant, y + length), fill=40 + int(strength))
+    return Image.composite(Image.new("RGB", image.size, (215, 220, 228)), image, streaks)
+
+
+def fog(image: Image.Image, rng: Generator) -> Image.Image:
+    """Atmospheric scattering: pale light mixed in by a depth that varies smoothly."""
+    depth = rng.uniform(0.15, 0.5) * rng.uniform(0.5, 1.5, (4, 4))
+    opacity = Image.fromarray((255 * (1 - np.exp(-depth))).astype(np.uint8))
+    haze = Image.new("RGB", image.size, (225, 228, 232))
+    return Image.composite(haze, image, opacity.resize(image.size, BILINEAR))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from filelock import FileLock
 from leafsight.errors import TrainingError
 from leafsight.photos.decoding import Framing, Pixels, pixels_or_fault
 from leafsight.support.files import atomic_file, write_atomically
-from leafsight.support.parallel import map_in_order
+from leafsight.support.iteration import map_in_order
 from leafsight.support.progress import track
 
 

@@ -10,16 +10,15 @@ from numpy.typing import NDArray
 
 from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import Example, Split, in_split
-from leafsight.datasets.fingerprints import fingerprints
-from leafsight.datasets.likeness import thumbnail
+from leafsight.datasets.identity import fingerprints, thumbnail
+from leafsight.datasets.reading import read_unknown
 from leafsight.datasets.splits import complete_splits, leaks
-from leafsight.datasets.unknown import read_unknown
 from leafsight.diagnosis.model_file import FINGERPRINT_BYTES
 from leafsight.errors import DataError
 from leafsight.photos.decoding import Pixels
-from leafsight.support.parallel import chunks
+from leafsight.support.iteration import chunks
 from leafsight.support.progress import say
-from leafsight.support.quantities import counted
+from leafsight.support.text import counted
 from leafsight.taxonomy.labels import is_other
 from leafsight.training.inputs.cache import PhotoCache
 from leafsight.training.recipes import Recipe

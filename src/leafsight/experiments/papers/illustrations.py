@@ -1,18 +1,24 @@
-"""The papers' figure of where two networks look: a row for each photo, a column for each run."""
+"""The papers' two figures of photos: where networks look, and what augmentation does."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
+from PIL import Image
 
 from leafsight.diagnosis.heatmaps import overlay, scaled_heat
 from leafsight.errors import PhotoError, UsageError
-from leafsight.evaluation.figures import label_text, new_figure, png_bytes
+from leafsight.evaluation.plots import label_text, new_figure, png_bytes
 from leafsight.networks.cam import activation_maps
 from leafsight.photos.decoding import read_photo, read_pixels
+from leafsight.training.inputs.augmentation import AUGMENTATIONS
+from leafsight.training.recipes import Recipe
 from leafsight.training.run_folder import RunFolder
 
 MOST_PHOTOS = 24
+_COLUMNS = 4
 
 
 def cam_figure(
@@ -44,4 +50,26 @@ def cam_figure(
             axes.imshow(overlay(picture, scaled_heat(maps[0].numpy()), framing))
             answer = label_text(settings.labels[int(logits.argmax())])
             axes.set_title(f"{settings.network} {layer or ''}\n{answer}", fontsize=8)
+    return png_bytes(figure)
+
+
+def augmentation_figure(photo: Path, recipe: Recipe, seed: int) -> bytes:
+    try:
+        original = Image.fromarray(read_pixels(photo, recipe.framing))
+    except PhotoError as error:
+        raise PhotoError(f"{photo}: {error}") from error
+    augmentation, rng = AUGMENTATIONS[recipe.augmentation], np.random.default_rng(seed)
+    panels = [("original", original)] + [
+        (f"{change.__name__.replace('_', ' ')} (chance {chance:.0%})", change(original, rng))
+        for change, chance in augmentation.changes
+    ]
+    rows = math.ceil(len(panels) / _COLUMNS) + 1
+    while len(panels) < rows * _COLUMNS:
+        panels.append(("a training sample", augmentation(original, recipe.framing.size, rng)))
+    figure = new_figure(2.3 * _COLUMNS, 2.5 * rows + 0.3)
+    figure.suptitle(f"Recipe {recipe.name}")
+    for axes, (title, picture) in zip(figure.subplots(rows, _COLUMNS).flat, panels, strict=True):
+        axes.imshow(picture)
+        axes.set_title(title, fontsize=9)
+        axes.axis("off")
     return png_bytes(figure)

@@ -1,11 +1,18 @@
-"""Whether two thumbnails show the same photo, and a short code that copies nearly share."""
+"""Knowing a photo again: by its bytes, or by what it shows."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft, ndimage
 
+from leafsight.datasets.examples import Example
 from leafsight.photos.decoding import Pixels
+from leafsight.support.iteration import map_in_order
+from leafsight.support.progress import track
 
 SIDE = 48
 _FREQUENCIES = 14
@@ -14,6 +21,21 @@ _FLAT_LEVELS = 3.0  # Fainter detail than this is a codec's noise.
 _LEAST_CORRELATION = 0.8
 _LARGEST_PATCH_ERROR = 30.0
 _CLIPPED = 250
+
+
+def fingerprint(path: Path) -> bytes:
+    """The file's SHA-256, or nothing if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except (OSError, ValueError):
+        return b""
+
+
+def fingerprints(examples: Sequence[Example]) -> dict[Path, bytes]:
+    paths = [example.path for example in examples]
+    digests = track(map_in_order(fingerprint, paths), len(paths), "Checking files")
+    return dict(zip(paths, digests, strict=True))
 
 
 def thumbnail(pixels: Pixels) -> Pixels:

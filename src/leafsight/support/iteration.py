@@ -1,4 +1,4 @@
-"""Work spread over threads, in order and in bounded memory."""
+"""Grouping and chunking items, and mapping them over threads in bounded memory."""
 
 import itertools
 import os
@@ -8,7 +8,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Key = TypeVar("Key")
 Result = TypeVar("Result")
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """Groups, and the items in each, keep the order in which they first came."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def core_count() -> int:

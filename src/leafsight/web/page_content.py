@@ -1,12 +1,11 @@
-"""What the page, or any other client, needs to know of a model."""
+"""What the page is sent: its own files, and what it needs to know of a model."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from leafsight.diagnosis.heatmaps import RAMP_COLOURS
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.reasons import REASONS
-from leafsight.diagnosis.verdicts import OTHER_CROPS_WEIGHT, TOP_COUNT
+from leafsight.diagnosis.verdicts import OTHER_CROPS_WEIGHT, REASONS, TOP_COUNT
 from leafsight.support.text import printable
 from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe
 from leafsight.taxonomy.labels import (
@@ -18,6 +17,14 @@ from leafsight.taxonomy.labels import (
     is_other,
     plain_name,
 )
+
+MEDIA_TYPES = {
+    "html": "text/html",
+    "css": "text/css",
+    "js": "text/javascript",
+    "svg": "image/svg+xml",
+}
+_FOLDER = Path(__file__).parent / "page"
 
 
 def about_model(model: Model) -> dict[str, Any]:
@@ -50,3 +57,8 @@ def _about_label(label: str) -> dict[str, Any]:
         "other": is_other(label),
         "no_leaf": is_no_leaf(label),
     }
+
+
+def page_files(engine: Literal["server", "browser"]) -> dict[str, bytes]:
+    files = (*_FOLDER.iterdir(), *(_FOLDER / engine).iterdir())
+    return {file.name: file.read_bytes() for file in files if file.suffix[1:] in MEDIA_TYPES}

@@ -1,6 +1,7 @@
-"""The pictures that go with a result: its heat map file, and its card in a report."""
+"""Results with their pictures: heat map files, and one page for a scouting trip."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from leafsight.diagnosis.results import Diagnosis
 from leafsight.errors import PhotoError
 from leafsight.photos.decoding import Framing, PhotoSource, read_photo
 from leafsight.support.files import check_not_the_users, write_atomically
-from leafsight.support.parallel import map_in_order
+from leafsight.support.iteration import map_in_order
+from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe
+from leafsight.taxonomy.labels import is_healthy
 
 _HEATMAP_SIDE = 800
 _THUMBNAIL_SIDE = 320
@@ -74,3 +77,23 @@ def illustrate(
 def _thumbnail(picture: Image.Image) -> bytes:
     picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
     return jpeg_bytes(picture)
+
+
+def write_trip_report(
+    file: Path, model_name: str, cards: Sequence[Card], plant: Diagnosis | None
+) -> None:
+    from leafsight.support.html import write_page  # A plain diagnosis need not wait for Jinja2.
+
+    results = [card.result for card in cards]
+    write_page(
+        file,
+        "trip.html",
+        model=Path(model_name).name,
+        plant=plant,
+        cards=cards,
+        found=Counter(result.label for result in results if result.status == "ok").most_common(),
+        statuses=Counter(result.status for result in results),
+        describe=describe,
+        is_healthy=is_healthy,
+        caveat=NOTES_CAVEAT,
+    )
