@@ -12,8 +12,9 @@ from pathlib import Path
 from PIL import Image, ImageEnhance, ImageOps
 
 from leafsight.datasets.copies import originals
-from leafsight.datasets.identity import thumbnail
+from leafsight.datasets.identity import PhotoId, packed_code, thumbnail
 from leafsight.datasets.reading import read_examples
+from leafsight.datasets.seen import SeenPhotos
 from leafsight.photos.decoding import Framing, read_pixels
 
 
@@ -54,11 +55,20 @@ def main():
         for path in copied[name]:
             with Image.open(path) as photo:
                 small[path / name] = thumbnail(read_pixels(change(photo.convert("RGB")), Framing()))
-    found = originals({path: bytes(path) for path in small}, small.__getitem__)
+    ids = {path: PhotoId(bytes(path), packed_code(small[path])) for path in small}
+    found = originals(ids, small.__getitem__)
     for name, part in copied.items():
         print(f"{name:16} {sum(found[p] == found[p / name] for p in part)} of {len(part)} found")
     shared = Counter(found[path] for path in paths)
     print(f"{sum(n for n in shared.values() if n > 1)} of {len(paths)} originals taken for copies")
+    # A model file keeps only the codes, without the thumbnails.
+    learned, new = paths[::2], paths[1::2]
+    seen = SeenPhotos.of(("train", ids[path]) for path in learned)
+    for name, part in copied.items():
+        splits = seen.splits_of([ids[path / name] for path in set(part) & set(learned)])
+        print(f"{name:16} {splits.count('train')} of {len(splits)} known again by a model")
+    mistaken = seen.splits_of([ids[path] for path in new]).count("train")
+    print(f"{mistaken} of {len(new)} new photos taken for seen")
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ python scripts/bundle.py RUN NAME
 import argparse
 from pathlib import Path
 
-from leafsight.diagnosis.loading import BUNDLED_FOLDER, DEFAULT_MODEL
+from leafsight.diagnosis.loading import BUNDLED_FOLDER
 from leafsight.support.files import write_atomically
-from leafsight.training.bundled_weights import write_bundled_weights
 from leafsight.training.run_folder import RunFolder
+from leafsight.training.starting_weights import write_bundled_weights
 
 
 def main() -> None:
@@ -19,8 +19,7 @@ def main() -> None:
     arguments = parser.parse_args()
     run = RunFolder(arguments.run)
     write_atomically(BUNDLED_FOLDER / f"{arguments.name}.onnx", run.model_file.read_bytes())
-    if arguments.name == DEFAULT_MODEL:
-        write_bundled_weights(run.best_network())
+    write_bundled_weights(arguments.name, run.best_network())
 
 
 if __name__ == "__main__":

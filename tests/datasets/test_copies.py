@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageEnhance
 
 from leafsight.datasets.copies import originals
-from leafsight.datasets.identity import code, thumbnail, turned, turned_codes
+from leafsight.datasets.identity import PhotoId, code, packed_code, thumbnail, turned, turned_codes
 from leafsight.photos.decoding import Framing, read_pixels
 
 
 def sets_of(*photos):
     small = {Path(str(i)): thumbnail(read_pixels(p, Framing())) for i, p in enumerate(photos)}
-    found = list(originals({path: bytes(path) for path in small}, small.get).values())
+    ids = {path: PhotoId(bytes(path), packed_code(small[path])) for path in small}
+    found = list(originals(ids, small.get).values())
     return [found.index(original) for original in found]
 
 
@@ -49,3 +50,7 @@ def test_a_code_turns_as_its_photo_does():
     small = thumbnail(np.asarray(drawn.lab_leaf()))
     for turn in range(8):
         assert (turned_codes(code(small)[None], turn)[0] == code(turned(small, turn))).all()
+
+
+def test_many_files_of_one_picture_are_one_set():
+    assert set(sets_of(*[drawn.lab_leaf()] * 40)) == {0}

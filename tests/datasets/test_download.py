@@ -1,3 +1,4 @@
+import json
 import stat
 import zipfile
 from pathlib import PureWindowsPath
@@ -20,7 +21,7 @@ def fetch(cli, tmp_path):
     def call(name, members, handler=Quiet, file="set.zip"):
         with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
             for member in members:
-                archive.writestr(member, PHOTO)
+                archive.writestr(member, members[member] if isinstance(members, dict) else PHOTO)
         with serving(tmp_path, handler) as url:
             return cli("download", name, tmp_path / "data", "--url", f"{url}/{file}")
 
@@ -101,3 +102,37 @@ def test_any_name_becomes_one_harmless_part(name):
     assert PureWindowsPath(safe).parts == (safe,)
     assert safe.partition(".")[0].upper() not in ("NUL", "LPT1")
     assert safe == safe.strip(". ") and 0 < len(safe.encode()) < 255
+
+
+def test_the_shots_of_one_plantvillage_leaf_are_one_group(fetch, tmp_path):
+    leaves = {
+        "rs_hl 1": ["Apple___healthy:::7.0", "Tomato___healthy:::9.0"],
+        "rs_hl 2": ["Apple___healthy:::7.0"],
+        "jr_frge.s 3": ["Apple_Frogeye Spot:::7.0"],
+        "jr_frge.s 4": ["Apple_Frogeye Spot:::7.0"],
+    }
+    shots = {
+        "Apple___Black_rot": ("a___JR_FrgE.S 3.JPG", "b___JR_FrgE.S 4.JPG"),
+        "Apple___healthy": ("c___RS_HL 1.JPG", "d___RS_HL 2 copy.jpg", "e___RS_HL 5.JPG"),
+        "Tomato___healthy": ("f___RS_HL 1.JPG",),
+    }
+    members = {f"top/raw/color/{kind}/{n}": PHOTO for kind, names in shots.items() for n in names}
+    assert fetch("plantvillage", members | {"top/leaf-map.json": json.dumps(leaves)}).status == 0
+    groups = [example.group_id for example in read_examples(tmp_path / "data")]
+    assert [groups.index(group) for group in groups] == [0, 0, 2, 2, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("name", "folders"),
+    [
+        ("plantvillage", ("raw/color/Apple___Cedar_apple_rust", "raw/color/Apple___healthy")),
+        ("plantdoc", ("test/Apple rust leaf", "test/Apple leaf")),
+        ("appleleaf9", ("Rust", "Health")),
+    ],
+)
+def test_a_download_is_scored_under_our_labels(fetch, cli, tmp_path, name, folders):
+    assert fetch(name, [f"top/{folder}/1.jpg" for folder in folders]).status == 0
+    call = cli("evaluate", tmp_path / "data", "--model", "lite20", "--format", "json")
+    [scores] = call.json_lines()
+    assert list(scores["per_class"]) == ["apple___healthy", "apple___rust"]
+    assert list(scores["per_source"]) == [name]

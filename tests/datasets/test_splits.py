@@ -52,3 +52,12 @@ def test_leaked_photos_leave_the_later_split():
     ]
     digests = dict(zip((e.path for e in examples), (b"a", b"s", b"a", b"b"), strict=True))
     assert leaks(examples, digests) == {Path("same group"): "train", Path("copy of a"): "train"}
+
+
+def test_two_sources_do_not_share_a_group():
+    examples = [
+        Example(Path("a"), "x", "train", "north", "1"),
+        Example(Path("b"), "x", "test", "south", "1"),
+        Example(Path("c"), "x", "test", "north", "1"),
+    ]
+    assert leaks(examples, {e.path: bytes(e.path) for e in examples}) == {Path("c"): "train"}

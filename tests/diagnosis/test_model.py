@@ -13,7 +13,7 @@ from PIL import Image, ImageEnhance, ImageFilter
 
 import leafsight
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
-from leafsight.diagnosis.model_file import VERSION_KEY
+from leafsight.diagnosis.model_file import VERSION_KEY, metadata_for, with_checksum
 from leafsight.networks.cam import activation_maps
 from leafsight.photos.decoding import Framing, read_pixels
 
@@ -105,8 +105,8 @@ def with_metadata(file, change):
 def test_a_foreign_and_a_newer_file(trained_run):
     with pytest.raises(leafsight.ModelError, match="not a leafsight model"):
         leafsight.Model(with_metadata(trained_run.model_file, lambda _: {}))
-    with pytest.raises(leafsight.ModelError, match=r"version 2.*Upgrade"):
-        leafsight.Model(with_metadata(trained_run.model_file, lambda m: m | {VERSION_KEY: "2"}))
+    with pytest.raises(leafsight.ModelError, match=r"version 99.*Upgrade"):
+        leafsight.Model(with_metadata(trained_run.model_file, lambda m: m | {VERSION_KEY: "99"}))
 
 
 @given(place=st.floats(0, 1, exclude_max=True), cut=st.booleans())
@@ -116,3 +116,12 @@ def test_any_damage_is_noticed(trained_run, place, cut):
     content[index] ^= 0x10
     with pytest.raises(leafsight.ModelError):
         leafsight.Model(bytes(content[:index] if cut else content))
+
+
+def test_an_output_that_this_release_does_not_know_is_passed_over(trained_run, model):
+    proto = onnx.load(trained_run.model_file)
+    proto.graph.node.append(onnx.helper.make_node("Neg", ["novelty"], ["later"]))
+    proto.graph.output.append(onnx.helper.make_tensor_value_info("later", 1, ["batch"]))
+    onnx.helper.set_model_props(proto, metadata_for(model.info))
+    larger = leafsight.Model(with_checksum(proto.SerializeToString()))
+    assert larger.diagnose(drawn.leaf()) == model.diagnose(drawn.leaf())

@@ -1,5 +1,6 @@
 import csv
 import shutil
+from statistics import fmean
 
 import drawn
 import pytest
@@ -7,7 +8,7 @@ from PIL import Image
 
 from leafsight.experiments.papers import runner
 from leafsight.experiments.papers.results import FinishedRun, difference
-from leafsight.experiments.papers.tables import TABLES
+from leafsight.experiments.papers.tables import FIELD_CLASSES, TABLES
 from leafsight.networks.catalogue import NAMES
 
 TOY = ("--epochs", 1, "--size", 64, "--weights", "none")
@@ -30,6 +31,19 @@ def rows_of(file):
         return list(csv.DictReader(lines))
 
 
+def recounted(measure, pairs):
+    """In percent, from a run's own predictions."""
+    labels = sorted({true for true, _ in pairs})
+    recall = [fmean(p == t for t, p in pairs if t == label) for label in labels]
+    precision = {k: fmean([p == t for t, p in pairs if p == k] or [0]) for k in labels}
+    shares = {
+        "top-1": fmean(true == predicted for true, predicted in pairs),
+        "macro recall": fmean(recall),
+        "macro precision": fmean(precision.values()),
+    } | {name: precision[k] for name, ks in FIELD_CLASSES.items() for k in ks if k in precision}
+    return 100 * shares[measure] if measure in shares else None
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_every_table_runs(cli, toy_data, shared_out, name):
     call = cli("reproduce", name, "--data", toy_data, "--out", shared_out, *TOY)
@@ -39,7 +53,11 @@ def test_every_table_runs(cli, toy_data, shared_out, name):
     assert {row["status"] for row in rows} == {"run"}
     published = [paper for values in table.rows.values() for paper in values]
     assert [float(row["paper"]) if row["paper"] else None for row in rows] == published
-    assert any(0 <= float(row["ours"]) <= 100 for row in rows if row["ours"])
+    assert any(row["ours"] for row in rows)
+    for row in rows:
+        predictions = rows_of(shared_out / f"runs/{row['network']}-seed0/predictions.csv")
+        expected = recounted(row["measure"], [(p["label"], p["predicted"]) for p in predictions])
+        assert (float(row["ours"]) if row["ours"] else None) == pytest.approx(expected, abs=0.006)
     assert call.out.strip() in (shared_out / f"{name}.md").read_text(encoding="utf-8")
     assert ("Learned fusion" in call.out) == name.startswith("resnet")
     for picture in (f"{name}.png", f"{name}-curves.png"):

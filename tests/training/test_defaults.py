@@ -8,12 +8,17 @@ import pytest
 import torch
 
 import leafsight
-from leafsight.datasets.identity import fingerprint
-from leafsight.datasets.reading import read_examples
+from leafsight.datasets.examples import in_split
+from leafsight.datasets.identity import identify
+from leafsight.datasets.seen import SeenPhotos
 from leafsight.errors import UsageError
-from leafsight.training import bundled_weights
+from leafsight.training.inputs.corpus import TrainingData
 from leafsight.training.pipeline import train
+from leafsight.training.run_folder import Provenance
 from leafsight.training.settings import Options, resolve_settings, with_scorable_start
+from leafsight.training.starting_weights import STARTING_MODEL, BundledModel
+
+TOY = Options("model-lite", epochs=1, size=64)
 
 
 @pytest.mark.parametrize(
@@ -23,22 +28,23 @@ from leafsight.training.settings import Options, resolve_settings, with_scorable
         (Options(weights="imagenet"), ("mobilenet-plain", "imagenet", "transfer")),
         (Options(recipe="crops"), ("mobilenet-plain", "imagenet", "crops")),
         (Options(recipe="crops-polish"), ("mobilenet-plain", "bundled", "crops-polish")),
+        (Options(weights="lite20"), ("model-lite", "lite20", "finetune")),
         (Options(weights="none"), ("model-lite", "none", "scratch")),
         (Options(recipe="model-lite-paper"), ("model-lite", "none", "model-lite-paper")),
         (Options("mobilenet-v2"), ("mobilenet-v2", "imagenet", "finetune")),
     ],
 )
 def test_what_the_options_resolve_to(toy_data, options, expected):
-    settings = resolve_settings(toy_data, options)
+    settings, _ = resolve_settings(toy_data, options)
     assert (settings.network, settings.weights, settings.recipe.name) == expected
 
 
 def test_photos_that_the_bundled_model_learned_call_for_imagenet(toy_data, monkeypatch):
-    usual, examples = resolve_settings(toy_data, Options()), read_examples(toy_data)
-    assert with_scorable_start(usual, examples).weights == "bundled"
-    learned = frozenset(fingerprint(path)[:5] for path in toy_data.glob("*/1.png"))
-    monkeypatch.setattr(bundled_weights, "learned_photos", lambda: learned)
-    assert with_scorable_start(usual, examples).weights == "imagenet"
+    usual, data = resolve_settings(toy_data, Options()), TrainingData(toy_data)
+    assert with_scorable_start(*usual, data)[0].weights == "bundled"
+    seen = SeenPhotos.of(("train", photo) for photo in identify(list(toy_data.glob("*/1.png"))))
+    monkeypatch.setattr(BundledModel, "provenance", lambda *_: Provenance(seen))
+    assert with_scorable_start(*usual, data)[0].weights == "imagenet"
 
 
 def test_the_bundled_weights_fit_one_network(toy_data):
@@ -46,10 +52,11 @@ def test_the_bundled_weights_fit_one_network(toy_data):
         resolve_settings(toy_data, Options("model-lite", weights="bundled"))
 
 
-def test_the_bundled_weights_are_the_bundled_models():
-    model = leafsight.load()
+@pytest.mark.parametrize("name", [STARTING_MODEL, "lite20"])
+def test_the_bundled_weights_are_the_bundled_models(name):
+    model = leafsight.load(name)
     pixels = np.stack([drawn.lab_leaf(seed, model.info.framing.size) for seed in range(2)])
-    logits = bundled_weights.bundled_network()(torch.from_numpy(pixels)).detach().numpy()
+    logits = BundledModel(name).network()(torch.from_numpy(pixels)).detach().numpy()
     for own, reading in zip(logits, map(model.read, pixels), strict=True):
         assert np.corrcoef(own, np.log(reading.probabilities))[0, 1] > 0.9999
 
@@ -74,3 +81,27 @@ def test_the_data_is_read_once(cli, tmp_path):
     drawn.save(drawn.leaf(), tmp_path / "data/rust/1.png")
     drawn.save(drawn.leaf(), tmp_path / "data/loose.png")
     assert cli("train", tmp_path / "data", "--out", tmp_path / "run").err.count("Left out 1") == 1
+
+
+def test_a_run_goes_on_after_the_bundled_model_has_changed(toy_data, tmp_path, monkeypatch):
+    def learned(photos, credit):
+        seen = SeenPhotos.of(("train", photo) for photo in identify(photos))
+        monkeypatch.setattr(BundledModel, "provenance", lambda *_: Provenance(seen, [credit]))
+
+    options = Options(weights="bundled", epochs=1, size=64)
+    held_out = in_split(train(toy_data, tmp_path / "plain", TOY, export=False).read_split(), "test")
+    learned([held_out[0].path], "the first")
+    run = train(toy_data, tmp_path / "run", options, export=False)
+    before = run.scores_file.read_text()
+    run.scores_file.unlink()
+    learned([example.path for example in held_out[1:]], "the second")
+    train(toy_data, run.path, options, resume=True, export=False)
+    assert run.scores_file.read_text() == before
+    assert json.loads(before)["photos"] == len(held_out) - 1
+    assert run.read_checkpoint().provenance.credits == ["the first"]
+
+
+def test_a_transformer_keeps_one_size(toy_data, tmp_path):
+    options = Options("test_vit", recipe="scratch", epochs=2, size=160)
+    run = train(toy_data, tmp_path / "run", options, export=False)
+    assert [row.size for row in run.read_metrics()] == [160, 160]

@@ -1,12 +1,16 @@
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import drawn
 import pytest
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
-from leafsight.datasets.reading import read_examples
-from leafsight.training.inputs.corpus import prepare_corpus
-from leafsight.training.pipeline import corpus_for, train
+from leafsight.datasets.examples import ORDER, in_split
+from leafsight.datasets.identity import identify
+from leafsight.datasets.sources import SOURCES
+from leafsight.training.inputs.corpus import TrainingData, split_corpus
+from leafsight.training.pipeline import train
 from leafsight.training.recipes import RECIPES
 from leafsight.training.settings import Options
 
@@ -25,9 +29,7 @@ def leaves(folder, seeds, mirrored=False):
 def test_near_copies_stay_in_one_split(tmp_path):
     leaves(tmp_path / "data", range(12))
     leaves(tmp_path / "data", range(12), mirrored=True)
-    corpus = prepare_corpus(
-        tmp_path / "data", read_examples(tmp_path / "data"), RECIPE, 0, tmp_path / "cache"
-    )
+    corpus = split_corpus(TrainingData(tmp_path / "data"), RECIPE, 0, tmp_path / "cache")
     sides = {(e.label, e.path.stem.removesuffix("-copy"), e.split) for e in corpus.examples}
     assert (len(corpus.examples), len(sides)) == (48, 24)
     assert {split for *_, split in sides} == {"train", "val", "test"}
@@ -49,16 +51,51 @@ def test_a_leaky_split_is_scored_without_its_leaks_by_train_and_evaluate(cli, le
     assert (scores["photos"], scores["left_out_as_seen"]) == (2, 4)
 
 
-def test_a_run_of_the_first_format_keeps_its_split_and_resumes(leaky, tmp_path):
-    run = train(leaky, tmp_path / "run", TOY, export=False, run_format=1)
-    stored = json.loads(run.settings_file.read_text())
-    first_fields = (
-        "name optimizer learning_rate schedule batch_size epochs augmentation pretrained "
-        "weight_decay label_smoothing framing balance held_out first_size"
-    )
-    stored["recipe"] = {name: stored["recipe"][name] for name in first_fields.split()}
-    run.settings_file.write_text(json.dumps(stored))
-    corpus = corpus_for(leaky, read_examples(leaky), run.read_settings(), tmp_path / "cache")
-    assert len(corpus.part("test")) == 6
-    run.scores_file.unlink()
-    assert train(leaky, run.path, Options(), resume=True, export=False).scores_file.exists()
+def resaved(photos, folder):
+    for number, photo in enumerate(photos):
+        with Image.open(photo) as image:
+            side = (150, 640)[number % 2]
+            drawn.save(
+                image.resize((side, side)), folder / photo.parent.name / f"{number}.jpg", "JPEG"
+            )
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    """A run on a source with a credit, whose photos have since moved."""
+    folder = tmp_path_factory.mktemp("first")
+    leaves(folder / "data", range(12))
+    (folder / "data/TERMS.txt").write_text(SOURCES["plantdoc"].credit)
+    run = train(folder / "data", folder / "run", TOY)
+    (folder / "data").rename(folder / "moved")
+    parts = {
+        s: [folder / "moved" / Path(*e.path.parts[-2:]) for e in in_split(run.read_split(), s)]
+        for s in ORDER
+    }
+    return run, parts
+
+
+def test_resaved_photos_are_known_again_and_new_ones_are_not(cli, first, tmp_path):
+    run, parts = first
+    resaved(parts["train"] + parts["val"], tmp_path / "data")
+    leaves(tmp_path / "data", range(100, 130))
+    [scores] = cli(
+        "evaluate", tmp_path / "data", "--model", run.path, "--format", "json"
+    ).json_lines()
+    assert (scores["photos"], scores["left_out_as_seen"]) == (60, 20)
+
+
+@pytest.mark.parametrize("option", ["weights", "teacher"])
+def test_seen_photos_and_credits_are_inherited(cli, first, tmp_path, option):
+    run, parts = first
+    leaves(tmp_path / "data/train", range(100, 105))
+    leaves(tmp_path / "data/val", range(105, 107))
+    leaves(tmp_path / "data/test", range(107, 109))
+    resaved(parts["train"][:3] + parts["val"][:1], tmp_path / "data/test")
+    options = replace(TOY, **{option: str(run.path)})
+    second = train(tmp_path / "data", tmp_path / "second", options, export=False)
+    assert json.loads(second.scores_file.read_text())["photos"] == 4
+    provenance = second.read_checkpoint().provenance
+    assert provenance.credits == [SOURCES["plantdoc"].credit]
+    for split, paths in parts.items():
+        assert set(provenance.seen.splits_of(identify(paths))) == {split}

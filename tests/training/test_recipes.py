@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import drawn
@@ -12,13 +13,17 @@ from leafsight.datasets.examples import Example
 from leafsight.photos.decoding import Framing
 from leafsight.training.budget import TimeBudget
 from leafsight.training.inputs.augmentation import AUGMENTATIONS, fog, rain
-from leafsight.training.inputs.loader import balanced, shuffled_batches, steps_per_epoch
+from leafsight.training.inputs.loader import balanced_rows, shuffled_batches, steps_per_epoch
 from leafsight.training.optimizers import build_optimizer, learning_rate_at
 from leafsight.training.recipes import RECIPES
 
 
+def balanced(examples, recipe, rng):
+    return [examples[row] for row in balanced_rows(examples, recipe, rng)]
+
+
 def changes(recipe):
-    return {change.__name__ for change, _ in AUGMENTATIONS[recipe.augmentation].changes}
+    return {change.__name__ for change, _ in AUGMENTATIONS[recipe.augmentation].transforms}
 
 
 def test_the_model_lite_papers_recipe():
@@ -43,7 +48,7 @@ def test_the_resnet_papers_recipe():
 @pytest.mark.parametrize("name", AUGMENTATIONS)
 def test_every_change_changes_the_photo_and_follows_its_seed(name):
     photo = drawn.leaf()
-    for change, _ in AUGMENTATIONS[name].changes:
+    for change, _ in AUGMENTATIONS[name].transforms:
         first, again = (change(photo, np.random.default_rng(4)) for _ in range(2))
         assert (first.size, first.mode) == (photo.size, "RGB")
         assert first.tobytes() == again.tobytes() != photo.tobytes()
@@ -74,9 +79,7 @@ def test_an_epoch_holds_each_photo_once_in_no_batch_of_one(photos, processes, ba
 def test_balancing_repeats_rare_classes(balance, rare):
     examples = [Example(Path(str(i)), "rare" if i < 100 else "common") for i in range(1000)]
     epoch = balanced(
-        examples,
-        RECIPES["scratch"].model_copy(update={"balance": balance}),
-        np.random.default_rng(0),
+        examples, replace(RECIPES["scratch"], balance=balance), np.random.default_rng(0)
     )
     assert len(epoch) == 1000
     assert sum(example.label == "rare" for example in epoch) == pytest.approx(rare, abs=12)
@@ -90,7 +93,7 @@ def test_sources_are_drawn_by_their_weights_and_classes_evened_within_them():
         for cell, count in cells.items()
         for i in range(count)
     ]
-    recipe = RECIPES["crops"].model_copy(update={"balance": 1, "source_weights": {"field": 9}})
+    recipe = replace(RECIPES["crops"], balance=1, source_weights={"field": 9})
     drawn = Counter(
         (e.source, e.label) for e in balanced(examples, recipe, np.random.default_rng(0))
     )

@@ -1,11 +1,13 @@
 import csv
 import json
+import os
 import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import drawn
 import pytest
@@ -134,3 +136,32 @@ def test_one_class_is_refused(cli, tmp_path):
     drawn.save(drawn.leaf(), tmp_path / "data/rust/1.png")
     call = cli("train", tmp_path / "data", "--out", tmp_path / "run")
     assert (call.status, "two classes" in call.err) == (1, True)
+
+
+def test_a_run_does_not_resume_with_a_photo_more_or_another_label(toy_data, tmp_path):
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    train(data, tmp_path / "run", TOY, export=False)
+    new = drawn.save(drawn.scene(), data / "apple___rust/new.png")
+    with pytest.raises(DataError, match="not those that this run was started on"):
+        train(data, tmp_path / "run", TOY, resume=True)
+    new.unlink()
+    (data / "apple___rust").rename(data / "apple___blight")
+    with pytest.raises(DataError, match="not those that this run was started on"):
+        train(data, tmp_path / "run", TOY, resume=True)
+
+
+def test_a_file_that_is_open_elsewhere_does_not_end_a_run(toy_data, tmp_path, monkeypatch, capsys):
+    def replace_unless_open(path, target):
+        if target.name == "metrics.csv" and target.exists():
+            raise PermissionError(13, "Access is denied")
+        os.replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", replace_unless_open)
+    run = train(toy_data, tmp_path / "run", Options("model-lite", epochs=3, size=64), export=False)
+    assert (len(run.read_checkpoint().history), run.scores_file.exists()) == (3, True)
+    assert "metrics.csv was not updated" in capsys.readouterr().err
+
+
+def test_a_device_that_is_not_there_is_named(cli, toy_data, tmp_path):
+    call = cli("train", toy_data, "--out", tmp_path / "run", "--device", "cuda:99")
+    assert (call.status, "Choose from: cpu" in call.err) == (2, True)

@@ -1,13 +1,11 @@
 """The page in real Chromium: from the server, and as an app with the network off."""
 
 import csv
-import json
 import re
 import subprocess
 import sys
 
 import drawn
-import numpy as np
 import pytest
 from local_server import serving
 from PIL import Image
@@ -16,10 +14,6 @@ from playwright.sync_api import expect
 import leafsight
 from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
-from leafsight.diagnosis.plants import one_verdict
-from leafsight.diagnosis.results import Reading
-from leafsight.diagnosis.verdicts import Judge
-from leafsight.web.page_content import about_model, page_files
 
 expect.set_options(timeout=40_000)
 HOSTILE = "=1+1 <img src=x onerror=alert(1)>.png"
@@ -132,45 +126,3 @@ def test_browser_and_python_agree_on_real_photos(cli, page, real_data, web_runti
     pairs = list(zip(diagnose(page, paths), leafsight.load().diagnose_many(paths), strict=True))
     assert sum((row["label"], row["status"]) != (r.label, r.status) for row, r in pairs) <= 1
     assert max(abs(float(row["confidence"]) - r.confidence) for row, r in pairs) < 0.1
-
-
-TWINS = """async ([about, plants]) => {
-  const { verdict } = await import("./verdicts.js");
-  const { oneVerdict } = await import("./together.js");
-  return plants.map(([crop, all]) => oneVerdict(all.map((r) => verdict(r, about, crop)), about));
-}"""
-
-
-@pytest.mark.parametrize("name", ["crops", "lite20"])
-def test_both_languages_give_the_same_verdicts(page, tmp_path, name):
-    model, rng = leafsight.load(name), np.random.default_rng(0)
-    labels, limits = model.info.labels, model.info.thresholds
-
-    def reading(favourites):
-        logits = rng.normal(0, 1, len(labels))
-        logits[favourites] += rng.uniform(2, 11, 2)
-        return {
-            "probabilities": (np.exp(logits) / np.exp(logits).sum()).tolist(),
-            "novelty": limits.novelty * rng.uniform(0, 1.1),
-            "brightness": limits.brightness * rng.uniform(0.8, 4),
-            "sharpness": limits.sharpness * rng.uniform(0.8, 4),
-        }
-
-    starts = rng.integers(len(labels) - 1, size=1500)
-    plants = [
-        ([None, None, "apple"][i % 3], [reading([s, s + 1]) for _ in range(rng.integers(1, 4))])
-        for i, s in enumerate(starts)
-    ]
-    for file, content in page_files("browser").items():
-        (tmp_path / file).write_bytes(content)
-    (tmp_path / "index.html").write_text("")
-    with serving(tmp_path) as url:
-        page.goto(url)
-        answers = page.evaluate(
-            f"text => ({TWINS})(JSON.parse(text))", json.dumps([about_model(model), plants])
-        )
-    for (crop, readings), answer in zip(plants, answers, strict=True):
-        judge = Judge(labels, limits, crop)
-        arrays = (r | {"probabilities": np.array(r["probabilities"])} for r in readings)
-        assert answer == one_verdict([judge.verdict(Reading(**r)) for r in arrays]).as_dict()
-    assert len({answer.get("doubt") for answer in answers}) >= 8

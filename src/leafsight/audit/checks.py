@@ -9,14 +9,13 @@ import numpy as np
 
 from leafsight.audit.findings import Findings
 from leafsight.audit.label_checks import check_background, deal_folds, doubtful_labels, judgeable
-from leafsight.audit.measurements import Survey, survey_photos
+from leafsight.audit.measurements import Measurements, measure_photos
 from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import Example
-from leafsight.datasets.identity import fingerprints
 from leafsight.datasets.reading import one_spelling_each
 from leafsight.support.iteration import grouped
-from leafsight.taxonomy.labels import loose_spelling
-from leafsight.training.bundled_weights import bundled_network
+from leafsight.taxonomy.labels import loose_spelling, standard_label
+from leafsight.training.starting_weights import STARTING_MODEL, BundledModel
 
 Item = TypeVar("Item")
 
@@ -28,40 +27,44 @@ _BLURRED_SHARE_OF_MEDIAN = 0.2
 
 def audit(as_typed: list[Example]) -> Findings:
     examples = one_spelling_each(as_typed)
-    survey = survey_photos(list(dict.fromkeys(e.path for e in examples)), bundled_network())
-    readable = [example for example in examples if example.path in survey.rows]
-    original = originals(fingerprints(readable), lambda p: survey.thumbnails[survey.rows[p]])
+    measured = measure_photos(
+        list(dict.fromkeys(e.path for e in examples)), BundledModel(STARTING_MODEL).network()
+    )
+    readable = [example for example in examples if example.path in measured.rows]
+    original = originals(measured.ids, lambda path: measured.thumbnails[measured.rows[path]])
     copies = _repeated(readable, lambda example: original[example.path])
     folds = deal_folds(readable, original)
     large = judgeable([example.label for example in readable], folds)
     judged, folds = list(compress(readable, large)), folds[large]
-    rows = np.array([survey.rows[example.path] for example in judged], np.intp)
+    rows = np.array([measured.rows[example.path] for example in judged], np.intp)
     return Findings(
         photos=len(examples),
         class_counts=dict(sorted(Counter(example.label for example in examples).items())),
-        similar_class_names=_repeated(sorted({e.label for e in as_typed}), loose_spelling),
+        similar_class_names=_repeated(
+            sorted({e.label for e in as_typed}), lambda name: loose_spelling(standard_label(name))
+        ),
         duplicates=_paths(copies),
         duplicates_across_splits=_paths(c for c in copies if len({e.split for e in c}) > 1),
         duplicates_with_different_labels=_paths(c for c in copies if len({e.label for e in c}) > 1),
-        unreadable=list(map(str, survey.unreadable)),
-        unreadable_reasons={str(path): reason for path, reason in survey.unreadable.items()},
-        **_poor_photos(survey),
-        background=check_background(judged, survey.thumbnails, rows, folds) if judged else None,
-        doubtful_labels=doubtful_labels(judged, survey.features[rows], folds) if judged else [],
+        unreadable=list(map(str, measured.unreadable)),
+        unreadable_reasons={str(path): reason for path, reason in measured.unreadable.items()},
+        **_poor_photos(measured),
+        background=check_background(judged, measured.thumbnails, rows, folds) if judged else None,
+        doubtful_labels=doubtful_labels(judged, measured.features[rows], folds) if judged else [],
         classes_too_small_to_check=sorted({e.label for e in examples} - {e.label for e in judged}),
     )
 
 
-def _poor_photos(survey: Survey) -> dict[str, list[str]]:
+def _poor_photos(measured: Measurements) -> dict[str, list[str]]:
     """Each photo under its first fault only: a tiny or dark one is soft as well."""
-    count = len(survey.rows)
-    tiny = survey.shorter_sides[:count] < TINY_SIDE
-    dark = ~tiny & (survey.brightness[:count] < _DARK)
-    sharpness = survey.sharpness[:count]
+    count = len(measured.rows)
+    tiny = measured.shorter_sides[:count] < TINY_SIDE
+    dark = ~tiny & (measured.brightness[:count] < _DARK)
+    sharpness = measured.sharpness[:count]
     usual = float(np.median(sharpness)) if count else 0.0
     blurred = ~tiny & ~dark & (sharpness < max(_BLURRED, _BLURRED_SHARE_OF_MEDIAN * usual))
     flags = {"tiny": tiny, "dark": dark, "blurred": blurred}
-    return {name: list(map(str, compress(survey.rows, flag))) for name, flag in flags.items()}
+    return {name: list(map(str, compress(measured.rows, flag))) for name, flag in flags.items()}
 
 
 def _repeated(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

@@ -1,9 +1,10 @@
 """What an audit found: the object that `--format json` prints."""
 
-from pydantic import BaseModel
+from dataclasses import dataclass
 
 
-class DoubtfulLabel(BaseModel):
+@dataclass
+class DoubtfulLabel:
     path: str
     label: str
     probability: float
@@ -11,13 +12,15 @@ class DoubtfulLabel(BaseModel):
     suggested_probability: float
 
 
-class BackgroundCheck(BaseModel):
+@dataclass
+class BackgroundCheck:
     accuracy: float  # The mean over classes, out of fold.
     chance: float
     predicts_class: bool
 
 
-class Findings(BaseModel):
+@dataclass
+class Findings:
     photos: int
     class_counts: dict[str, int]
     similar_class_names: list[list[str]]

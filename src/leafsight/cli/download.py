@@ -17,10 +17,10 @@ from leafsight.support.text import counted
 def download(name: str, folder: Path, url: str | None) -> None:
     """Fetch a public set of labelled leaf photos."""
     from leafsight.datasets.download import download as fetch_set
-    from leafsight.datasets.sources import public_set
+    from leafsight.datasets.download import public_set
 
     data = public_set(name)
-    say(f"Credit and terms: {data.terms}")
+    say(f"Credit and terms: {data.source.credit}")
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a kill tidies up.
     try:
         count = fetch_set(data, folder, url or data.url)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -51,7 +52,7 @@ def evaluate(
     scores.left_out_as_seen = chosen.left_out_as_seen
 
     if output_format == "json":
-        print(json.dumps(scores.model_dump()))
+        print(json.dumps(asdict(scores)))
     else:
         tables = (f"{title}\n{text_table(rows)}" for title, rows in score_tables(scores).items())
         print("\n".join(headlines(scores)), *tables, sep="\n\n")

@@ -41,3 +41,8 @@ size = click.option(
 freeze = click.option(
     "--freeze", metavar="LAYER", help="Fix this layer and all before it: stage2, say, or none."
 )
+
+
+device = click.option(
+    "--device", metavar="NAME", help="cpu, mps, cuda or cuda:N. The default is the fastest here."
+)

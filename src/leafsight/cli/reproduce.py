@@ -24,6 +24,7 @@ from leafsight.support.progress import say
 @options.epochs
 @options.size
 @options.freeze
+@options.device
 @click.option("--recipe", metavar="NAME", help=f"In place of the paper's: {options.RECIPE_HELP}")
 @click.option(
     "--seeds", default="0", metavar="N,N", help="A run of each row for each, such as 0,1,2."
@@ -43,6 +44,7 @@ def reproduce(
     epochs: int | None,
     size: int | None,
     freeze: str | None,
+    device: str | None,
     recipe: str | None,
     seeds: str,
     rows: str | None,
@@ -58,7 +60,7 @@ def reproduce(
     from leafsight.training.settings import Options
 
     budget = Options(recipe=recipe or published.recipe, epochs=epochs, freeze=freeze, size=size)
-    experiment = Experiment(table, data, out, budget, seed_numbers, tuple(weights))
+    experiment = Experiment(table, data, out, budget, seed_numbers, tuple(weights), device)
     check_outputs(experiment)
     if not run_experiment(experiment, _listed(rows) if rows else list(published.rows), plan):
         return

@@ -28,20 +28,31 @@ from leafsight.support.progress import say
     "--unknown", type=options.PATH, metavar="DATA", help="Photos that it should answer unsure to."
 )
 @click.option(
-    "--teacher", type=options.PATH, metavar="RUN", help="Also learn from this run's answers."
+    "--teacher", metavar="MODEL", help="Also learn from a run's or a bundled model's answers."
 )
 @click.option(
-    "--weights", metavar="START", help="bundled, imagenet, none, a weights file or a run."
+    "--weights",
+    metavar="START",
+    help="bundled, a bundled model's name, imagenet, none, a weights file or a run.",
 )
 @options.freeze
 @options.size
+@options.device
+@click.option(
+    "--cache",
+    type=options.PATH,
+    metavar="DIR",
+    help="Keep decoded photos here, for other runs too.",
+)
 @click.option("--resume", is_flag=True, help="Go on with the run in RUN.")
 def train(
     data: Path,
     out: Path,
     minutes: float | None,
     unknown: Path | None,
-    teacher: Path | None,
+    teacher: str | None,
+    device: str | None,
+    cache: Path | None,
     resume: bool,
     **choices: Any,
 ) -> None:
@@ -55,11 +66,15 @@ def train(
     asked = Options(
         minutes=minutes,
         unknown=str(unknown.resolve()) if unknown else None,
-        teacher=str(teacher.resolve()) if teacher else None,
+        teacher=str(Path(teacher).resolve())
+        if teacher and Path(teacher, "settings.json").exists()
+        else teacher,
         **choices,
     )
     try:
-        pipeline.train(data, out, asked, resume=resume, started=started)
+        pipeline.train(
+            data, out, asked, resume=resume, device=device, cache_folder=cache, started=started
+        )
     except KeyboardInterrupt:
         say("Stopped. The same command with --resume goes on from the last whole epoch.")
         raise

@@ -47,6 +47,14 @@ def read_csv_list(file: Path) -> list[Example]:
     return [example for _, example in examples.values()]
 
 
+def read_saved_list(file: Path) -> list[Example]:
+    """What `write_csv_list` wrote, whether or not the photos are still there."""
+    return [
+        Example(Path(r["path"]), r["label"], SPLIT_NAMES.get(r["split"]), r["source"], r["group"])
+        for _, r in _rows(file)
+    ]
+
+
 def write_csv_list(file: Path, examples: list[Example]) -> None:
     rows = ((str(e.path.absolute()), e.label, e.split, e.source, e.group) for e in examples)
     write_atomically(file, csv_line(COLUMNS) + "".join(map(csv_line, rows)))

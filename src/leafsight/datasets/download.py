@@ -3,15 +3,15 @@
 import re
 import shutil
 import stat
-import tempfile
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from leafsight.datasets.sources import PublicSet
-from leafsight.errors import DataError
+from leafsight.datasets.sources import LEAF_MAP_FILE, SOURCES, TERMS_FILE, Source
+from leafsight.errors import DataError, UsageError
 from leafsight.photos.finding import PHOTO_SUFFIXES
 from leafsight.support.fetching import fetch
 from leafsight.support.files import atomic_folder
@@ -23,21 +23,50 @@ _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 _DEVICE = re.compile(r"(?=(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\.|$))", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class PublicSet:
+    source: Source
+    repository: str
+    inside: tuple[str, ...] = ()  # The repository's folder that holds the data.
+    splits: tuple[str, ...] = ()  # The split folders there, if the class folders lie in such.
+
+    @property
+    def url(self) -> str:
+        return f"https://github.com/{self.repository}/archive/HEAD.zip"
+
+
+_PUBLIC_SETS = (
+    PublicSet(SOURCES["appleleaf9"], "JasonYangCode/AppleLeaf9"),
+    PublicSet(SOURCES["plantvillage"], "spMohanty/PlantVillage-Dataset", inside=("raw", "color")),
+    PublicSet(SOURCES["plantdoc"], "pratikkayal/PlantDoc-Dataset", splits=("train", "test")),
+)
+
+
+def public_set(name: str) -> PublicSet:
+    sets = {data.source.name: data for data in _PUBLIC_SETS}
+    if name.lower() not in sets:
+        raise UsageError(f"There is no data set {name!r}. Choose from: {', '.join(sets)}.")
+    return sets[name.lower()]
+
+
 def download(data: PublicSet, folder: Path, url: str) -> int:
     """The number of photos. `folder` appears whole, or not at all."""
-    with atomic_folder(folder) as partial, tempfile.TemporaryFile(dir=partial.parent) as file:
-        fetch(url, file, _MOST_BYTES)
+    with atomic_folder(folder) as partial:
+        zipped = partial / ".archive.zip"
+        with zipped.open("w+b") as file:
+            fetch(url, file, _MOST_BYTES)
         try:
-            with zipfile.ZipFile(file) as archive:
+            with zipfile.ZipFile(zipped) as archive:
                 photos = list(_photos(archive, data))
-                _check_fit(photos, partial, url)
-                for member, path in track(photos, len(photos), "Unpacking"):
-                    (partial / path).parent.mkdir(parents=True, exist_ok=True)
-                    with archive.open(member) as packed, (partial / path).open("xb") as unpacked:
-                        shutil.copyfileobj(packed, unpacked)
+                if not photos:
+                    raise DataError(
+                        f"The archive from {url} holds no class folders where this set has them."
+                    )
+                _unpack(archive, photos + _leaf_map(archive), partial)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise DataError(f"{url} gave a damaged archive, or none: {error}.") from error
-        (partial / "TERMS.txt").write_text(f"{data.terms}\n", encoding="utf-8")
+        zipped.unlink()
+        (partial / TERMS_FILE).write_text(f"{data.source.credit}\n", encoding="utf-8")
     return len(photos)
 
 
@@ -75,11 +104,20 @@ def _photos(archive: zipfile.ZipFile, data: PublicSet) -> Iterator[tuple[zipfile
         yield member, path
 
 
-def _check_fit(photos: list[tuple[zipfile.ZipInfo, Path]], folder: Path, url: str) -> None:
-    needed = sum(member.file_size for member, _ in photos)
-    if not photos:
-        raise DataError(f"The archive from {url} holds no class folders where this set has them.")
+def _leaf_map(archive: zipfile.ZipFile) -> list[tuple[zipfile.ZipInfo, Path]]:
+    found = [m for m in archive.infolist() if PurePosixPath(m.filename).name == LEAF_MAP_FILE]
+    return [(member, Path(LEAF_MAP_FILE)) for member in found[:1]]
+
+
+def _unpack(
+    archive: zipfile.ZipFile, members: list[tuple[zipfile.ZipInfo, Path]], folder: Path
+) -> None:
+    needed = sum(member.file_size for member, _ in members)
     if needed > _MOST_BYTES:
         raise DataError(f"The archive unpacks to more than the limit of {_MOST_BYTES / 1e9:g} GB.")
     if needed > shutil.disk_usage(folder).free:
         raise DataError(f"The photos need {needed / 1e9:.2f} GB, and the disk has less.")
+    for member, path in track(members, len(members), "Unpacking"):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(member) as packed, (folder / path).open("xb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)

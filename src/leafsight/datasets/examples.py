@@ -1,5 +1,6 @@
 """A labelled photo, and the names that people give to splits."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -26,6 +27,11 @@ class Example:
     source: str = ""
     group: str = ""
 
+    @property
+    def group_id(self) -> tuple[str, str] | None:
+        """Each source numbers its groups for itself."""
+        return (self.source, self.group) if self.group else None
 
-def in_split(examples: list[Example], split: Split) -> list[Example]:
+
+def in_split(examples: Iterable[Example], split: Split) -> list[Example]:
     return [example for example in examples if example.split == split]

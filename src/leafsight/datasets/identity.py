@@ -1,7 +1,8 @@
 """Knowing a photo again: by its bytes, or by what it shows."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +10,29 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft, ndimage
 
-from leafsight.datasets.examples import Example
-from leafsight.photos.decoding import Pixels
+from leafsight.errors import PhotoError
+from leafsight.photos.decoding import Pixels, read_photo
 from leafsight.support.iteration import map_in_order
 from leafsight.support.progress import track
 
 SIDE = 48
 _FREQUENCIES = 14
 CODE_BITS = _FREQUENCIES**2
+CODE_BYTES = -(-CODE_BITS // 8)
 _FLAT_LEVELS = 3.0  # Fainter detail than this is a codec's noise.
 _LEAST_CORRELATION = 0.8
 _LARGEST_PATCH_ERROR = 30.0
 _CLIPPED = 250
+_SORTINGS = 80
+_KEY_BITS = 32
+_NEIGHBOURS = 4
+_TURNS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoId:
+    fingerprint: bytes  # Empty if the file cannot be read.
+    code: bytes  # Empty if it cannot be decoded.
 
 
 def fingerprint(path: Path) -> bytes:
@@ -32,10 +44,15 @@ def fingerprint(path: Path) -> bytes:
         return b""
 
 
-def fingerprints(examples: Sequence[Example]) -> dict[Path, bytes]:
-    paths = [example.path for example in examples]
-    digests = track(map_in_order(fingerprint, paths), len(paths), "Checking files")
-    return dict(zip(paths, digests, strict=True))
+def identify(paths: Sequence[Path]) -> list[PhotoId]:
+    def one(path: Path) -> PhotoId:
+        try:
+            shown = packed_code(thumbnail(np.asarray(read_photo(path, 4 * SIDE, square=True))))
+        except PhotoError:
+            shown = b""
+        return PhotoId(fingerprint(path), shown)
+
+    return list(track(map_in_order(one, paths), len(paths), "Checking photos"))
 
 
 def thumbnail(pixels: Pixels) -> Pixels:
@@ -62,11 +79,53 @@ def code(small: Pixels) -> NDArray[np.bool_]:
     return np.asarray(fft.dctn(detail(small))[kept, kept] > 0)
 
 
+def packed_code(small: Pixels) -> bytes:
+    return np.packbits(code(small)).tobytes()
+
+
+def unpack_codes(packed: Sequence[bytes]) -> NDArray[np.bool_]:
+    rows = np.frombuffer(b"".join(packed), np.uint8).reshape(-1, CODE_BYTES)
+    bits = np.unpackbits(rows, axis=1, count=CODE_BITS).astype(bool)
+    return bits.reshape(-1, _FREQUENCIES, _FREQUENCIES)
+
+
 def turned_codes(codes: NDArray[np.bool_], turn: int) -> NDArray[np.bool_]:
     """The codes of the photos after `turned`: a mirror flips the sign of each odd frequency."""
     odd = np.arange(_FREQUENCIES) % 2 == 1
     codes = codes ^ (odd[:, None] & bool(turn & 1)) ^ (odd[None, :] & bool(turn & 2))
     return np.asarray(codes.swapaxes(1, 2) if turn & 4 else codes)
+
+
+def close_codes(
+    known: NDArray[np.bool_], asked: NDArray[np.bool_], most_differing_bits: int
+) -> Iterator[tuple[int, int, int]]:
+    """Rows of `known` and of `asked` that are close once the second is turned, and that turn.
+
+    Locality-sensitive hashing: codes are sorted by a few of their bits, many times over, and only
+    neighbours are compared. So the time grows as n log n, and a pair may come more than once.
+    """
+    if not (len(known) and len(asked)):
+        return
+    everything = (known, *(turned_codes(asked, turn) for turn in range(_TURNS)))
+    packed = np.concatenate([np.packbits(c.reshape(len(c), -1), axis=1) for c in everything])
+    columns, rng = np.ascontiguousarray(packed.T), np.random.default_rng(0)
+    own_rows = np.concatenate([np.arange(len(codes), dtype=np.uint64) for codes in everything])
+    # The rarer side looks around itself, so that the other does not crowd it out.
+    is_known = np.arange(len(packed)) < len(known)
+    is_rare = is_known if 2 * len(known) < len(packed) else ~is_known
+    for _ in range(_SORTINGS):
+        keys = np.zeros(len(packed), np.uint64)
+        for bit in rng.choice(CODE_BITS, _KEY_BITS, replace=False):
+            keys = keys << 1 | (columns[bit // 8] >> int(7 - bit % 8)) & 1
+        order = np.argsort(keys << 32 | own_rows)  # Among equal keys, the two sides alternate.
+        places = np.flatnonzero(is_rare[order])
+        for step in (*range(-_NEIGHBOURS, 0), *range(1, _NEIGHBOURS + 1)):
+            ones, others = np.sort((order[places], order[(places + step) % len(order)]), axis=0)
+            across = is_known[ones] & ~is_known[others]
+            ones, others = ones[across], others[across]
+            close = np.bitwise_count(packed[ones] ^ packed[others]).sum(1) <= most_differing_bits
+            turns, rows = np.divmod(others[close] - len(known), len(asked))
+            yield from zip(ones[close].tolist(), rows.tolist(), turns.tolist(), strict=True)
 
 
 def same_photo(one: Pixels, other: Pixels) -> bool:

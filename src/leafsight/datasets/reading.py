@@ -6,11 +6,17 @@ from pathlib import Path
 
 from leafsight.datasets.csv_list import read_csv_list
 from leafsight.datasets.examples import SPLIT_NAMES, Example, Split
+from leafsight.datasets.sources import with_source
 from leafsight.errors import DataError, UsageError
 from leafsight.photos.finding import photos_in, photos_under, subfolders
 from leafsight.support.progress import say
 from leafsight.support.text import counted, printable
-from leafsight.taxonomy.labels import OTHER_PREFIX, clean_label, is_other, loose_spelling
+from leafsight.taxonomy.labels import (
+    as_other,
+    clean_label,
+    loose_spelling,
+    standard_label,
+)
 
 
 def read_examples(data: Path) -> list[Example]:
@@ -21,7 +27,10 @@ def read_examples(data: Path) -> list[Example]:
 def read_as_typed(data: Path) -> list[Example]:
     if not data.exists():
         raise UsageError(f"{data} does not exist.")
-    examples = read_class_folders(data.resolve()) if data.is_dir() else read_csv_list(data)
+    if data.is_dir():
+        examples = with_source(read_class_folders(data.resolve()), data.resolve())
+    else:
+        examples = read_csv_list(data)
     if not examples:
         raise DataError(
             f"{data} holds no labelled photos. Give a folder with one folder of photos for each "
@@ -33,13 +42,13 @@ def read_as_typed(data: Path) -> list[Example]:
 def read_unknown(data: Path) -> list[Example]:
     """Any labelled photos, or a plain folder of photos, under `other___` labels."""
     if data.is_dir() and photos_in(data):
-        return [Example(path, f"{OTHER_PREFIX}unknown") for path in photos_under(data.resolve())]
+        return [Example(path, as_other("unknown")) for path in photos_under(data.resolve())]
     return [
         replace(
             example,
-            label=example.label if is_other(example.label) else OTHER_PREFIX + example.label,
+            label=as_other(example.label),
             # Another list numbers its groups afresh.
-            group=example.group and OTHER_PREFIX + example.group,
+            group=example.group and f"unknown:{example.group}",
         )
         for example in read_examples(data)
     ]
@@ -79,12 +88,12 @@ def _mention_unlabelled(folder: Path) -> None:
 
 
 def one_spelling_each(examples: list[Example]) -> list[Example]:
-    """Labels that differ only in case or spacing take the commonest of their spellings."""
+    """Labels that mean the same take the commonest of their spellings."""
     counts = Counter(example.label for example in examples)
     commonest: dict[str, str] = {}
     chosen = {}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        chosen[label] = commonest.setdefault(loose_spelling(label), label)
+        chosen[label] = commonest.setdefault(loose_spelling(standard_label(label)), label)
         if chosen[label] != label:
             say(f"Took the class {label!r} to be {chosen[label]!r}.")
     return [replace(example, label=chosen[example.label]) for example in examples]

@@ -1,61 +1,66 @@
-"""The public sets: their credit, terms and setting, and where to download them."""
+"""The public sets that a photo's `source` may name. Each is a row of sources.csv."""
 
+import csv
+import json
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from leafsight.errors import UsageError
+from leafsight.datasets.examples import Example
+from leafsight.errors import DataError
 
-CREDITS = {
-    "plantvillage": "PlantVillage (Hughes and Salathé, 2015): CC BY-SA 3.0.",
-    "plantpathology": (
-        "Plant Pathology 2021, FGVC8 (Thapa, Khan and others, Cornell): Kaggle competition data, "
-        "terms not confirmed."
-    ),
-    "atldsd": (
-        "Apple Tree Leaf Disease Segmentation Dataset (Feng and Chao, doi:10.11922/sciencedb.01627)"
-        ": CC BY-NC-SA 4.0 by third parties' accounts, so non-commercial."
-    ),
-    "alsdet": "ALSDet (xlgong/apple-leaf-disease-ALSDet): no terms stated.",
-    "plantdoc": "PlantDoc (pratikkayal/PlantDoc-Dataset): CC BY 4.0, photos gathered from the web.",
-    "background": (
-        "Backgrounds from PlantVillage's Mendeley edition: CC0 by a third party's account."
-    ),
-}
+TERMS_FILE = "TERMS.txt"
+LEAF_MAP_FILE = "leaf-map.json"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    setting: str  # lab, field, mixed, web or "no leaf"
+    title: str
+    terms: str
+
+    @property
+    def credit(self) -> str:
+        return f"{self.title}: {self.terms}."
+
+
+with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as _file:
+    SOURCES = {row["name"]: Source(**row) for row in csv.DictReader(_file)}
 
 
 def credits_for(sources: Iterable[str]) -> list[str]:
     named = set(sources)
-    return [credit for source, credit in CREDITS.items() if source in named]
+    return [source.credit for source in SOURCES.values() if source.name in named]
 
 
-@dataclass(frozen=True)
-class PublicSet:
-    repository: str
-    terms: str
-    inside: tuple[str, ...] = ()  # The repository's folder that holds the data.
-    splits: tuple[str, ...] = ()  # The split folders there, if the class folders lie in such.
-
-    @property
-    def url(self) -> str:
-        return f"https://github.com/{self.repository}/archive/HEAD.zip"
-
-
-PUBLIC_SETS = {
-    "appleleaf9": PublicSet(
-        "JasonYangCode/AppleLeaf9",
-        "AppleLeaf9 (JasonYangCode/AppleLeaf9): CC BY 4.0 by its README. It joins other sets, and "
-        "some of those are non-commercial or have unconfirmed terms.",
-    ),
-    "plantvillage": PublicSet(
-        "spMohanty/PlantVillage-Dataset", CREDITS["plantvillage"], inside=("raw", "color")
-    ),
-    "plantdoc": PublicSet(
-        "pratikkayal/PlantDoc-Dataset", CREDITS["plantdoc"], splits=("train", "test")
-    ),
-}
+def with_source(examples: list[Example], folder: Path) -> list[Example]:
+    """A downloaded set is known by its terms file, and PlantVillage's leaves by its leaf map."""
+    if (folder / TERMS_FILE).is_file():
+        terms = (folder / TERMS_FILE).read_text("utf-8", errors="replace")
+        source = next((s.name for s in SOURCES.values() if terms.startswith(s.title)), "")
+        examples = [replace(example, source=source) for example in examples]
+    # In a clone of its repository, the map lies two folders above raw/color.
+    in_clone = folder.parent.parent if folder.parent.name == "raw" else folder
+    for file in (folder / LEAF_MAP_FILE, in_clone / LEAF_MAP_FILE):
+        if file.is_file():
+            return _grouped_by_leaf(examples, file)
+    return examples
 
 
-def public_set(name: str) -> PublicSet:
-    if name.lower() not in PUBLIC_SETS:
-        raise UsageError(f"There is no data set {name!r}. Choose from: {', '.join(PUBLIC_SETS)}.")
-    return PUBLIC_SETS[name.lower()]
+def _grouped_by_leaf(examples: list[Example], leaf_map: Path) -> list[Example]:
+    """The map takes a shot's name, such as `rs_hl 9816`, to leaves, as `class:::number`."""
+
+    def leaf_of(example: Example) -> str:
+        shot = re.sub(r"^.*___|copy.*$|_final_masked", "", example.path.stem).strip().lower()
+        leaves = leaves_of.get(shot, [])
+        # Shots of two classes can share a name, and the map spells some classes its own way.
+        own = [leaf for leaf in leaves if leaf.startswith(f"{example.label}:::")] or leaves
+        return str(own[0]) if len(own) == 1 else f"{example.label}:::{shot}"
+
+    try:
+        leaves_of = json.loads(leaf_map.read_bytes())
+        return [replace(example, group=leaf_of(example)) for example in examples]
+    except (ValueError, TypeError, AttributeError) as error:
+        raise DataError(f"{leaf_map} is damaged, or not PlantVillage's leaf map.") from error

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from leafsight.datasets.disjoint_sets import DisjointSets
+from scipy.cluster.hierarchy import DisjointSet
+
 from leafsight.datasets.examples import ORDER, Example, Split
 from leafsight.support.iteration import grouped
 
@@ -65,10 +66,11 @@ def _deal(units: list[list[Example]], shares: Mapping[Split, float]) -> dict[Pat
 
 
 def inseparable(examples: list[Example], fingerprints: Mapping[Path, bytes]) -> list[list[Example]]:
-    """Connected sets of photos that share a group or a fingerprint, in an order of their own."""
-    sets = DisjointSets()
+    """Connected sets of photos that share a group or a fingerprint, ordered by fingerprint."""
+    sets = DisjointSet(fingerprints[example.path] for example in examples)
     for example in examples:
-        if example.group:
-            sets.join(fingerprints[example.path], example.group)
+        if example.group_id:
+            sets.add(example.group_id)
+            sets.merge(fingerprints[example.path], example.group_id)
     ordered = sorted(examples, key=lambda e: (fingerprints[e.path], e.label))
-    return list(grouped(ordered, lambda e: sets.root(fingerprints[e.path])).values())
+    return list(grouped(ordered, lambda e: sets[fingerprints[e.path]]).values())

@@ -10,7 +10,7 @@ from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
 from leafsight.diagnosis.loading import start_session
 from leafsight.diagnosis.model_file import open_model_file
 from leafsight.diagnosis.plants import one_verdict
-from leafsight.diagnosis.results import Diagnosis, Reading
+from leafsight.diagnosis.results import OUTPUT_NAMES, Diagnosis, Reading
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.errors import UsageError
 from leafsight.photos.decoding import PhotoSource, Pixels, pixels_or_fault
@@ -26,7 +26,7 @@ class Model:
     ) -> None:
         self.name = name
         self._session, self.info = open_model_file(content, name, session or start_session(content))
-        self._outputs = [output.name for output in self._session.get_outputs()]
+        self._outputs = [o.name for o in self._session.get_outputs() if o.name in OUTPUT_NAMES]
 
     @property
     def labels(self) -> list[str]:

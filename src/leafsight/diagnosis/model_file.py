@@ -1,13 +1,11 @@
 """The model file: an ONNX graph, and what leafsight keeps in its metadata."""
 
-import base64
 import hashlib
-from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any
 
-import msgspec  # Importing pydantic would take a third of a whole diagnosis.
+import msgspec
 
 from leafsight.errors import ModelError
 from leafsight.photos.decoding import Framing
@@ -17,7 +15,6 @@ VERSION_KEY = "leafsight.format_version"
 INFO_KEY = "leafsight.info"
 CHECKSUM_KEY = "leafsight.sha256"
 BLANK_CHECKSUM = "-" * 64
-FINGERPRINT_BYTES = 5
 
 
 @dataclass(frozen=True)
@@ -58,21 +55,12 @@ class ModelInfo:
     origin: Origin
     scores: dict[str, Score] = field(default_factory=dict)  # By split.
     credits: list[str] = field(default_factory=list)
-    # By split: the photos that shaped the model, as packed fingerprints.
+    # By split: the photos that it was trained and tuned on, as `SeenPhotos` packs them.
     seen: dict[str, str] = field(default_factory=dict)
+    seen_codes: dict[str, str] = field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "seen"}
-
-    def seen_in(self, split: str) -> set[bytes]:
-        packed = base64.b64decode(self.seen.get(split, ""))
-        step = FINGERPRINT_BYTES
-        return {packed[start : start + step] for start in range(0, len(packed), step)}
-
-
-def pack_fingerprints(fingerprints: Iterable[bytes]) -> str:
-    short = sorted({fingerprint[:FINGERPRINT_BYTES] for fingerprint in fingerprints})
-    return base64.b64encode(b"".join(short)).decode()
+        return {name: value for name, value in asdict(self).items() if not name.startswith("seen")}
 
 
 def metadata_for(info: ModelInfo) -> dict[str, str]:
@@ -100,10 +88,10 @@ def open_model_file(content: bytes, name: str, starting: Future[Any]) -> tuple[A
         raise ModelError(f"{name} is damaged, or not a model file.") from error
     if VERSION_KEY not in metadata:
         raise ModelError(f"{name} is an ONNX file, but not a leafsight model.")
-    if metadata[VERSION_KEY] != str(FORMAT_VERSION):
+    if metadata[VERSION_KEY] not in map(str, range(1, FORMAT_VERSION + 1)):
         raise ModelError(
-            f"{name} has format version {metadata[VERSION_KEY]}, and this leafsight reads version "
-            f"{FORMAT_VERSION}. Upgrade to a newer leafsight."
+            f"{name} has format version {metadata[VERSION_KEY]}, and this leafsight reads up to "
+            f"version {FORMAT_VERSION}. Upgrade to a newer leafsight."
         )
     if not _checksum_holds(content, metadata.get(CHECKSUM_KEY, BLANK_CHECKSUM)):
         raise ModelError(f"{name} is damaged, or was changed after export: its checksum is wrong.")

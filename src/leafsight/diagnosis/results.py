@@ -1,6 +1,6 @@
 """What a model reads from a photo, and the verdict that a user gets."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -32,6 +32,9 @@ class Reading:
     heatmaps: Floats | None = None
 
 
+OUTPUT_NAMES = tuple(output.name for output in fields(Reading))
+
+
 @dataclass(frozen=True)
 class Candidate:
     label: str
@@ -57,7 +60,7 @@ class Diagnosis:
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `--format json` prints."""
-        fields = {
+        values = {
             "path": self.path,
             "status": self.status,
             "label": self.label,
@@ -69,4 +72,4 @@ class Diagnosis:
             "focus": self.focus and list(self.focus),
             "photos": [photo.as_dict() for photo in self.photos] or None,
         }
-        return {name: value for name, value in fields.items() if value is not None}
+        return {name: value for name, value in values.items() if value is not None}

@@ -1,22 +1,19 @@
 """From a model's reading of a photo to an answer, or to the reason why there is none."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from leafsight.diagnosis.model_file import Thresholds
 from leafsight.diagnosis.results import Candidate, Diagnosis, Doubt, Reading, Status
-from leafsight.errors import UsageError
 from leafsight.taxonomy.labels import (
-    condition_of,
     crop_of,
-    crops_in,
     crops_without_healthy,
+    find_crop,
     is_healthy,
     is_no_leaf,
     is_other,
-    loose_spelling,
+    joined_conditions,
     plain_name,
 )
 
@@ -55,7 +52,7 @@ class Judge:
 
     def __init__(self, labels: Sequence[str], thresholds: Thresholds, crop: str | None) -> None:
         self._labels, self._thresholds = labels, thresholds
-        self._crop = None if crop is None else _known_crop(crop, labels)
+        self._crop = None if crop is None else find_crop(crop, labels)
         self._other = np.array([is_other(label) for label in labels])
         self._allowed = ~self._other & [self._crop in (None, crop_of(label)) for label in labels]
         self._without_healthy = crops_without_healthy(labels)
@@ -110,23 +107,10 @@ class Judge:
             return None
         if len(top) == 1:
             return "close_call", REASONS["weak_signs"]
-        part, whole = sorted((best.label, top[1].label), key=len)
-        if whole.startswith(f"{part}_and_") and best.probability + top[1].probability >= needed:
-            sure, rest = condition_of(part), whole.removeprefix(f"{part}_and_")
-            reason = REASONS["partly_sure"].format(sure=sure.capitalize(), rest=rest)
-            return "close_call", reason.replace("_", " ")
+        part, whole = sorted((joined_conditions(c.label) for c in top[:2]), key=len)
+        joins = whole[: len(part)] == part != whole and crop == crop_of(top[1].label)
+        if joins and best.probability + top[1].probability >= needed:
+            sure, rest = " and ".join(part).capitalize(), " and ".join(whole[len(part) :])
+            return "close_call", REASONS["partly_sure"].format(sure=sure, rest=rest)
         first, second = plain_name(best.label), plain_name(top[1].label)
         return "close_call", REASONS["close_call"].format(first=first, second=second)
-
-
-def _known_crop(asked: str, labels: Sequence[str]) -> str:
-    """`corn` also names PlantVillage's `Corn_(maize)`."""
-    crops, wanted = crops_in(labels), loose_spelling(asked)
-    matches = [crop for crop in crops if loose_spelling(crop) == wanted] or [
-        crop for crop in crops if wanted in re.findall(r"[^\W_]+", crop)
-    ]
-    if len(matches) == 1:
-        return matches[0]
-    if not crops:
-        raise UsageError("This model's labels name no crops, so it takes no crop.")
-    raise UsageError(f"This model does not know the crop {asked!r}. It knows: {', '.join(crops)}.")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from pydantic import BaseModel
 from sklearn.metrics import confusion_matrix
 
 from leafsight.datasets.examples import Example
@@ -32,7 +31,8 @@ class Outcome:
         return self.result.status == "ok"
 
 
-class Summary(BaseModel):
+@dataclass
+class Summary:
     """A share of no photos is None."""
 
     photos: int
@@ -43,7 +43,8 @@ class Summary(BaseModel):
     sick_answered_healthy: float | None
 
 
-class ClassScores(BaseModel):
+@dataclass
+class ClassScores:
     photos: int
     precision: float
     precision_interval: Interval | None
@@ -52,17 +53,20 @@ class ClassScores(BaseModel):
     f1: float
 
 
-class Confusion(BaseModel):
+@dataclass
+class Confusion:
     labels: list[str]
     counts: list[list[int]]  # A row for each true label, a column for each predicted one.
 
 
-class UnknownLabel(BaseModel):
+@dataclass
+class UnknownLabel:
     photos: int
     share_answered: float | None
     answered_healthy: float | None
 
 
+@dataclass
 class Scores(Summary):
     split: str
     macro_precision: float | None

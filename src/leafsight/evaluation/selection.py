@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 from leafsight.datasets.examples import ORDER, SPLIT_NAMES, Example, Split, in_split
-from leafsight.datasets.identity import fingerprints
-from leafsight.diagnosis.model_file import FINGERPRINT_BYTES, ModelInfo
+from leafsight.datasets.identity import identify
+from leafsight.datasets.seen import SeenPhotos
+from leafsight.diagnosis.model_file import ModelInfo
 from leafsight.errors import DataError, UsageError
+from leafsight.support.iteration import grouped
 from leafsight.support.progress import say
 from leafsight.support.text import counted
-from leafsight.taxonomy.labels import is_other, loose_spelling
+from leafsight.taxonomy.labels import is_other, match_labels
 
 ALL = "all"
 
@@ -21,7 +23,7 @@ class Selection:
 
 
 def select(examples: list[Example], info: ModelInfo, asked: str | None) -> Selection:
-    """A held-out split never includes a photo that shaped the model, wherever it now lies."""
+    """A held-out split never includes a photo that the model has seen, wherever it now lies."""
     examples = in_model_spelling(examples, info.labels)
     if asked == ALL:
         return Selection(ALL, examples)
@@ -68,28 +70,24 @@ def _split_named(asked: str | None, present: set[Split | None]) -> Split:
 
 def _roles(candidates: list[Example], examples: list[Example], info: ModelInfo) -> list[Split]:
     """What each photo, or another of its group, was to the model. New ones are "test"."""
-    groups = {example.group for example in candidates} - {""}
-    related = list(dict.fromkeys(candidates + [e for e in examples if e.group in groups]))
-    digests = fingerprints(related)
+    groups = {example.group_id for example in candidates} - {None}
+    related = list(dict.fromkeys(candidates + [e for e in examples if e.group_id in groups]))
+    seen = SeenPhotos.unpack(info.seen, info.seen_codes)
     role_of: dict[object, Split] = {}
-    for split in reversed(ORDER):
-        seen = info.seen_in(split)
-        for example in related:
-            if digests[example.path][:FINGERPRINT_BYTES] in seen:
-                role_of[example.group or example.path] = split
-    return [role_of.get(example.group or example.path, "test") for example in candidates]
+    for e, split in zip(related, seen.splits_of(identify([e.path for e in related])), strict=True):
+        unit = e.group_id or e.path
+        role_of[unit] = min(role_of.get(unit, split), split, key=ORDER.index)
+    return [role_of[example.group_id or example.path] for example in candidates]
 
 
 def in_model_spelling(examples: list[Example], labels: list[str]) -> list[Example]:
-    loose = [loose_spelling(label) for label in labels]
-    spelled = {
-        key: label for key, label in zip(loose, labels, strict=True) if loose.count(key) == 1
+    matches = {
+        source: match_labels({example.label for example in part}, labels, source)
+        for source, part in grouped(examples, lambda example: example.source).items()
     }
-    names = {e.label for e in examples}
-    renamed = {name: spelled.get(loose_spelling(name), name) for name in names}
-    if not set(renamed.values()) & set(labels) and not any(map(is_other, names)):
+    if not any(matches.values()) and not any(is_other(example.label) for example in examples):
         raise DataError(
-            f"None of the data's labels, such as {min(names)!r}, is one of the model's, such as "
-            f"{labels[0]!r}. Labels are matched by name."
+            f"None of the data's labels, such as {min(e.label for e in examples)!r}, is one of the "
+            f"model's, such as {labels[0]!r}. Labels are matched by name."
         )
-    return [replace(example, label=renamed[example.label]) for example in examples]
+    return [replace(e, label=matches[e.source].get(e.label, e.label)) for e in examples]

@@ -9,7 +9,7 @@ import litert_torch
 import torch
 from ai_edge_litert.interpreter import Interpreter
 
-from leafsight.diagnosis.results import Reading
+from leafsight.diagnosis.results import OUTPUT_NAMES, Reading
 from leafsight.export.conversion import Runtime
 from leafsight.export.onnx_file import quietly
 from leafsight.export.onnx_module import OnnxModule
@@ -30,6 +30,7 @@ def litert_runtime(content: bytes) -> Runtime:
     run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
 
     def read(pixels: Pixels) -> Reading:
-        return Reading(**{name: row for name, [row] in run(pixels=pixels[None]).items()})
+        outputs = run(pixels=pixels[None])
+        return Reading(**{name: outputs[name][0] for name in OUTPUT_NAMES if name in outputs})
 
     return read

@@ -26,6 +26,11 @@ def has_pretrained_weights(name: str) -> bool:
     return name not in model_lite.FAMILY
 
 
+def has_fixed_size(name: str) -> bool:
+    """Whether, like most transformers, it takes only the size that it was built for."""
+    return name not in NAMES and baselines.has_fixed_size(name)
+
+
 def check_network(name: str, weights: str = NO_WEIGHTS) -> None:
     """Refuse a wrong name or weights file before any long work starts."""
     if name not in NAMES and not _in_timm(name):
@@ -36,7 +41,8 @@ def check_network(name: str, weights: str = NO_WEIGHTS) -> None:
         raise UsageError(f"{name} has no pretrained weights. Train it with --weights none.")
     if weights not in (NO_WEIGHTS, IMAGENET_WEIGHTS) and not Path(weights).is_file():
         raise UsageError(
-            f"--weights takes imagenet, none, a file or a run; {weights} is none of them."
+            f"--weights takes imagenet, none, a bundled model, a file or a run; {weights} is "
+            "none of them."
         )
 
 

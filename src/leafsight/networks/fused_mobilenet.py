@@ -13,7 +13,8 @@ BACKBONE = "mobilenetv3_large_100.ra_in1k"
 FAMILY = {"ca-mobilenet-fused": True, "mobilenet-plain": False}  # Whether it has the branch.
 _STAGE_WIDTHS = (40, 112, 960)  # At 1/8, 1/16 and 1/32 of the photo's side.
 _FUSED_WIDTH, _BRANCH_WIDTH = 128, 256
-# Beside pretrained features a new branch learns nothing, unless it is as loud and sometimes alone.
+# The classifier would ignore a new branch beside pretrained features. So the branch is scaled to
+# their size, and they are sometimes dropped.
 _BRANCH_GAIN = 4.0
 _BRANCH_ALONE_CHANCE = 0.25
 _DROPOUT = 0.15
@@ -66,8 +67,8 @@ class FusedMobileNet(Body):
         if not (self.training and self.branch):
             return super().forward(x)
         last, branch = map(channel_means, self._maps(x))
-        heard = torch.rand_like(last[:, :1]) >= _BRANCH_ALONE_CHANCE
-        return self.forward_head(torch.cat((last * heard, branch), dim=1)[:, :, None, None])
+        kept = torch.rand_like(last[:, :1]) >= _BRANCH_ALONE_CHANCE
+        return self.forward_head(torch.cat((last * kept, branch), dim=1)[:, :, None, None])
 
     def forward_features(self, x: Tensor) -> Tensor:
         last, *branch = self._maps(x)

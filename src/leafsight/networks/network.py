@@ -43,6 +43,21 @@ class Network(nn.Module):
         self.register_buffer("mean", torch.tensor(mean) * 255)
         self.register_buffer("std", torch.tensor(std) * 255)
         self._frozen: list[nn.Module] = []
+        self.channels_last = True
+
+    def on(self, device: torch.device) -> Self:
+        """On MPS, batch norm's backward pass is wrong for channels-last (pytorch#175189)."""
+        if device.type == "mps":
+            self.use_contiguous_layout()
+        return self.to(device)
+
+    def use_contiguous_layout(self) -> None:
+        self.channels_last = False
+        self.body.to(memory_format=torch.contiguous_format)
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.register_forward_pre_hook(_contiguous_input)
+                module.register_forward_hook(_contiguous_gradient)
 
     def forward(self, pixels: Tensor) -> Tensor:
         """`pixels` is (batch, height, width, 3), which is channels-last as it stands."""
@@ -72,6 +87,7 @@ class Network(nn.Module):
     def standardise(self, pixels: Tensor) -> Tensor:
         # ONNX Runtime is ten times slower where it must broadcast along the last axis.
         planes = pixels.permute(0, 3, 1, 2).to(self.mean.dtype)
+        planes = planes if self.channels_last else planes.contiguous()
         return (planes - self.mean[:, None, None]) / self.std[:, None, None]
 
     def layer(self, name: str) -> nn.Module:
@@ -101,3 +117,12 @@ class Network(nn.Module):
             if isinstance(module, nn.BatchNorm2d):
                 module.training = False
         return self
+
+
+def _contiguous_input(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0].contiguous()
+
+
+def _contiguous_gradient(_: nn.Module, __: object, output: Tensor) -> None:
+    if output.requires_grad:
+        output.register_hook(Tensor.contiguous)

@@ -46,12 +46,14 @@ class Framing:
     size: int = 224
     stretch: int = 224
 
+    def middle(self, stretched: Pixels) -> Pixels:
+        start = (self.stretch - self.size) // 2
+        return stretched[start : start + self.size, start : start + self.size]
+
 
 def read_pixels(source: PhotoSource, framing: Framing) -> Pixels:
     """The upright sRGB pixels that a network sees, as (size, size, 3)."""
-    start = (framing.stretch - framing.size) // 2
-    kept = slice(start, start + framing.size)
-    return np.asarray(read_photo(source, framing.stretch, square=True))[kept, kept]
+    return framing.middle(np.asarray(read_photo(source, framing.stretch, square=True)))
 
 
 def pixels_or_fault(source: PhotoSource, framing: Framing) -> Pixels | str:

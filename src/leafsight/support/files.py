@@ -76,11 +76,12 @@ def made_here(path: Path) -> bool:
 
 def check_writable(path: Path) -> None:
     """Fail before the work, and not after it, where no file can be made at `path`."""
-    import tempfile  # A plain diagnosis writes nothing, and need not wait for this.
-
     folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    # Not `tempfile`: on Windows it retries for hours in a folder that refuses it (cpython#66305).
+    probe = folder / f".{os.urandom(8).hex()}.partial"
     with _named_in_errors(path):
-        tempfile.TemporaryFile(dir=folder).close()
+        probe.touch(exist_ok=False)
+        probe.unlink()
 
 
 def check_replaceable(path: Path) -> None:

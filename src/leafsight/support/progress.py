@@ -45,11 +45,14 @@ class Progress:
         spent = time.monotonic() - self._started
         return spent * max(1 - done, 0) / max(done - self._first_done, 1e-9)
 
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next_report and _speaks()
+
     def update(self, done: float | None, detail: str) -> None:
         """`done` runs from 0 to 1, and is None where the job's size is unknown."""
-        now = time.monotonic()
-        if now < self._next_report or not _speaks():
+        if not self.is_due():
             return
+        now = time.monotonic()
         line = f"{self._title}: {detail}"
         if done is not None:
             left = duration(self.seconds_left(done))

@@ -5,7 +5,13 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from leafsight.taxonomy.labels import crop_of, is_healthy, plain_name
+from leafsight.taxonomy.labels import (
+    crop_of,
+    is_healthy,
+    loose_spelling,
+    plain_name,
+    standard_label,
+)
 
 NOTES_CAVEAT = "These notes are model-written, and no plant pathologist has reviewed them."
 
@@ -18,11 +24,11 @@ class Condition:
 
 
 def describe(label: str) -> Condition:
-    if label in _notes():
-        return _notes()[label]
+    if notes := _notes().get(loose_spelling(standard_label(label))):
+        return notes
     if crop_of(label) and is_healthy(label):
         advice = "Check the underside and other leaves: one photo does not clear a plant."
-        return Condition(plain_name(label).title(), look_for=advice)
+        return Condition(plain_name(standard_label(label)).title(), look_for=advice)
     return Condition(plain_name(label))
 
 
@@ -30,7 +36,7 @@ def describe(label: str) -> Condition:
 def _notes() -> dict[str, Condition]:
     with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
         return {
-            row["label"]: Condition(
+            loose_spelling(row["label"]): Condition(
                 f"{str(crop_of(row['label'])).capitalize()}: {row['name']}",
                 row["cause"],
                 row["look_for"],

@@ -1,11 +1,23 @@
-"""What a label's name says: `crop___condition`, `other___anything`, or just a name."""
+"""What a label means. No other module parses one.
 
+A label is `crop___condition`, `other___anything`, a public set's name for one of those
+(spellings.csv), or just a name. Data and models keep their own spelling.
+"""
+
+import csv
+import functools
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 
-SEPARATOR = "___"
-OTHER_PREFIX = f"other{SEPARATOR}"
+from leafsight.errors import UsageError
+
+_SEPARATOR = "___"
+_OTHER = f"other{_SEPARATOR}"
+_JOINER = "_and_"
+# Its names, such as "Rust", would fit any crop. They mean apple only within that set.
+_SET_WITHOUT_CROPS = "appleleaf9"
 
 
 def clean_label(text: str) -> str:
@@ -13,23 +25,45 @@ def clean_label(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
+def loose_spelling(name: str) -> str:
+    """The same for names that differ only in case, or in spaces and underscores."""
+    return re.sub(r"[\s_]+", " ", clean_label(name).casefold())
+
+
+@functools.lru_cache(maxsize=4096)
+def standard_label(label: str) -> str:
+    """Our name for what a public set calls `label`. Any other label stays as it is."""
+    key = loose_spelling(label).strip()
+    sets = (names for source, names in _spellings().items() if source != _SET_WITHOUT_CROPS)
+    return next((names[key] for names in sets if key in names), label)
+
+
+def match_labels(names: Collection[str], known: Sequence[str], source: str = "") -> dict[str, str]:
+    """For each of `names` that means one of the `known` labels, that label.
+
+    `source` is the public set that the names come from, where that is known.
+    """
+    own, theirs = _meanings(names, source), _meanings(known, "")
+    matched = {}
+    for name in names:
+        for found in (
+            [label for label in known if label == name],
+            [label for label in known if loose_spelling(label) == loose_spelling(name)],
+            [label for label in known if theirs[label] == own[name]],
+        ):
+            if len(found) == 1:
+                matched[name] = found[0]
+                break
+    return matched
+
+
 def is_other(label: str) -> bool:
     """Whether the label marks examples of what to abstain on."""
-    return label.lower().startswith(OTHER_PREFIX)
+    return label.lower().startswith(_OTHER)
 
 
-def crop_of(label: str) -> str | None:
-    crop, separator, _ = label.partition(SEPARATOR)
-    return crop.lower() if separator else None
-
-
-def condition_of(label: str) -> str:
-    return label.split(SEPARATOR, 1)[-1]
-
-
-def is_healthy(label: str) -> bool:
-    words = re.findall(r"[a-z]+", condition_of(label).lower())
-    return bool({"healthy", "health"} & set(words)) and not {"not", "non"} & set(words)
+def as_other(name: str) -> str:
+    return name if is_other(name) else _OTHER + name
 
 
 def is_no_leaf(label: str) -> bool:
@@ -38,16 +72,31 @@ def is_no_leaf(label: str) -> bool:
     return is_other(label) and bool(named)
 
 
-def loose_spelling(name: str) -> str:
-    """The same for names that differ only in case, or in spaces and underscores."""
-    return re.sub(r"[\s_]+", " ", clean_label(name).casefold())
+def crop_of(label: str) -> str | None:
+    crop = _written_crop(standard_label(label))
+    return crop and _crop_spellings().get(crop, crop)
+
+
+def condition_of(label: str) -> str:
+    return standard_label(label).split(_SEPARATOR, 1)[-1]
+
+
+@functools.lru_cache(maxsize=4096)
+def is_healthy(label: str) -> bool:
+    words = re.findall(r"[a-z]+", condition_of(label).lower())
+    return bool({"healthy", "health"} & set(words)) and not {"not", "non"} & set(words)
+
+
+def joined_conditions(label: str) -> list[str]:
+    """`apple___scab_and_frogeye` joins scab and frogeye. Most labels have one condition."""
+    return [part.replace("_", " ") for part in condition_of(label).split(_JOINER)]
 
 
 def plain_name(label: str) -> str:
     """`apple___powdery_mildew` as `apple: powdery mildew`. Any other label stays as it is."""
-    if SEPARATOR not in label:
+    if _SEPARATOR not in label:
         return label
-    return label.replace(SEPARATOR, ": ", 1).replace("_", " ")
+    return label.replace(_SEPARATOR, ": ", 1).replace("_", " ")
 
 
 def crops_in(labels: Iterable[str]) -> list[str]:
@@ -57,3 +106,57 @@ def crops_in(labels: Iterable[str]) -> list[str]:
 def crops_without_healthy(labels: Sequence[str]) -> list[str]:
     with_healthy = crops_in(filter(is_healthy, labels))
     return [crop for crop in crops_in(labels) if crop not in with_healthy]
+
+
+def find_crop(asked: str, labels: Sequence[str]) -> str:
+    """The crop that a user means: by its name, another spelling, or one word of either."""
+    crops, wanted = crops_in(labels), loose_spelling(asked)
+    if not crops:
+        raise UsageError("This model's labels name no crops, so it takes no crop.")
+    names = {name: crop for name, crop in _crop_spellings().items() if crop in crops}
+    names |= {crop: crop for crop in crops}
+    matches = {crop for name, crop in names.items() if loose_spelling(name) == wanted} or {
+        crop for name, crop in names.items() if wanted in re.findall(r"[^\W_]+", name)
+    }
+    if len(matches) != 1:
+        known = ", ".join(crops)
+        raise UsageError(f"This model does not know the crop {asked!r}. It knows: {known}.")
+    return matches.pop()
+
+
+def _written_crop(label: str) -> str | None:
+    crop, separator, _ = label.partition(_SEPARATOR)
+    return crop.lower() if separator else None
+
+
+def _meanings(labels: Collection[str], source: str) -> dict[str, str]:
+    in_set = _spellings()[_SET_WITHOUT_CROPS]
+    keys = {loose_spelling(label) for label in labels}
+    most_of_that_set = keys <= in_set.keys() and 2 * len(keys) > len(in_set)
+    names = in_set if source == _SET_WITHOUT_CROPS or most_of_that_set else {}
+    return {
+        label: loose_spelling(names.get(loose_spelling(label)) or standard_label(label))
+        for label in labels
+    }
+
+
+@functools.cache
+def _spelling_rows() -> list[dict[str, str]]:
+    with Path(__file__).with_name("spellings.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@functools.cache
+def _spellings() -> dict[str, dict[str, str]]:
+    """By source: our label for each loosely spelled name."""
+    sets: dict[str, dict[str, str]] = {}
+    for row in _spelling_rows():
+        sets.setdefault(row["source"], {})[loose_spelling(row["name"]).strip()] = row["label"]
+    return sets
+
+
+@functools.cache
+def _crop_spellings() -> dict[str, str]:
+    """Such as `corn_(maize)` for `corn`, so that a user's further labels join that crop."""
+    pairs = ((_written_crop(row["name"]), _written_crop(row["label"])) for row in _spelling_rows())
+    return {theirs: ours for theirs, ours in pairs if theirs and ours}

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections import deque
+from collections.abc import Callable
 
 from accelerate.utils import broadcast_object_list
 
@@ -14,7 +15,7 @@ _STEPS_REMEMBERED = 15
 
 
 class Clock:
-    """The run's seconds, over all its sittings."""
+    """The run's seconds, including those before a resume."""
 
     def __init__(self, started: float, earlier_seconds: float = 0.0) -> None:
         self._zero = started - earlier_seconds
@@ -32,6 +33,11 @@ class StepBudget:
         self._done += 1
         self.progress = self._done / self._total
 
+    def forecast(self) -> Callable[[int], float]:
+        """The progress at each step from now, for a loader that works ahead."""
+        first = self._done
+        return lambda step: (first + step) / self._total
+
 
 class TimeBudget:
     """Stops early enough for the work that follows training to fit in the time as well."""
@@ -44,11 +50,15 @@ class TimeBudget:
         self._seconds_per_photo: deque[float] = deque(maxlen=_STEPS_REMEMBERED)
         self.progress = min(resumed * clock.seconds() / self._seconds, 0.999)
 
+    def forecast(self) -> Callable[[int], float]:
+        """The clock cannot be foretold, so a loader that works ahead gets the progress so far."""
+        return lambda _: self.progress
+
     def spend(self, photos: int) -> None:
         now = self._clock.seconds()
         self._seconds_per_photo.append((now - self._last_step) / photos)
         self._last_step = now
-        # The median passes over the steps that follow a validation.
+        # A median, as the first step of an epoch also counts the validation before it.
         per_photo = statistics.median(self._seconds_per_photo)
         closing = _EXPORT_SECONDS + self._closing_photos * per_photo * INFERENCE_COST
         span = max(

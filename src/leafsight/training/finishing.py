@@ -1,26 +1,19 @@
 """The end of a run: calibrate and score the best epoch, then export it."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
-from torch import Tensor
 
-from leafsight.datasets.examples import ORDER, Example, Split
-from leafsight.datasets.sources import credits_for
+from leafsight.datasets.examples import Split
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.model_file import ModelInfo, Origin, Score, Thresholds, pack_fingerprints
-from leafsight.diagnosis.results import Reading
-from leafsight.diagnosis.verdicts import Judge
+from leafsight.diagnosis.model_file import ModelInfo, Origin, Score
 from leafsight.evaluation.plots import confusion_picture
 from leafsight.evaluation.report import write_score_report
 from leafsight.evaluation.scores import Outcome, Scores, score
 from leafsight.evaluation.tables import headlines
-from leafsight.export.calibration import fit_temperature, fit_thresholds
-from leafsight.export.graph import ModelGraph, heat_for, photo_quality
-from leafsight.export.novelty import Distance, Novelty, novelty_sample
+from leafsight.export.calibration import calibrate
 from leafsight.export.onnx_file import model_file_bytes
 from leafsight.networks.network import Network
 from leafsight.networks.published.fused_resnet import WeightedFusion
@@ -30,18 +23,22 @@ from leafsight.support.progress import say
 from leafsight.support.text import csv_line, printable
 from leafsight.taxonomy.labels import crops_without_healthy, is_other
 from leafsight.training.inputs.corpus import Corpus
-from leafsight.training.run_folder import Checkpoint, RunFolder
-from leafsight.training.settings import RunSettings
+from leafsight.training.run_folder import Checkpoint, RunFolder, RunSettings, curves_picture
 
 _PHOTOS_COMPARED = 24
 
 
 def finish_run(
-    run: RunFolder, settings: RunSettings, checkpoint: Checkpoint, corpus: Corpus, export: bool
+    run: RunFolder,
+    settings: RunSettings,
+    checkpoint: Checkpoint,
+    corpus: Corpus,
+    device: torch.device,
+    export: bool,
 ) -> None:
     say(f"Calibrating and scoring the best epoch, {checkpoint.best_epoch().epoch}.")
     network = inference_form(run.best_network())
-    calibrated = calibrate(network, corpus)
+    calibrated = calibrate(network, corpus.labels, corpus.examples, corpus.batches, device)
     conditions = [label for label in corpus.labels if not is_other(label)]
     scores = {split: score(part, conditions, split) for split, part in calibrated.outcomes.items()}
     reported: Split = "test" if "test" in scores and scores["test"].photos else "val"
@@ -49,18 +46,21 @@ def finish_run(
     _write_scores(run, outcomes, scores[reported], network, checkpoint.hardware)
     if not export:
         return
+    assert checkpoint.provenance
+    seen, seen_codes = checkpoint.provenance.seen.pack()
     info = ModelInfo(
         labels=corpus.labels,
         framing=settings.recipe.framing,
         thresholds=calibrated.thresholds,
         origin=_origin(settings, checkpoint, network),
         scores={split: _brief(part) for split, part in scores.items() if part.photos},
-        credits=credits_for(example.source for example in corpus.examples),
-        seen={split: pack_fingerprints(corpus.shaped_by(split)) for split in ORDER[:-1]},
+        credits=checkpoint.provenance.credits,
+        seen=seen,
+        seen_codes=seen_codes,
     )
     compared = corpus.pixels(corpus.part("val")[:_PHOTOS_COMPARED])
     content = model_file_bytes(calibrated.graph, info, compared)
-    curves = run.curves_file.read_bytes()
+    curves = curves_picture(checkpoint.history)
     write_score_report(run.report_file, Model(content), outcomes, scores[reported], curves=curves)
     write_atomically(run.model_file, content)  # Last: a run with a model file has finished.
     if crops := ", ".join(crops_without_healthy(conditions)):
@@ -97,51 +97,9 @@ def _write_scores(
     write_atomically(run.confusion_file, confusion_picture(scores.confusion))
     fusions = [module for module in network.modules() if isinstance(module, WeightedFusion)]
     fusion = fusions[0].learned() if fusions else {}
-    stored = scores.model_dump() | {"hardware": hardware, "fusion_weights": fusion}
+    stored = asdict(scores) | {"hardware": hardware, "fusion_weights": fusion}
     write_atomically(run.scores_file, json.dumps(stored, indent=2) + "\n")
     for line in headlines(scores):
         say(line)
     if fusion:
         say("Learned fusion: " + ", ".join(f"{name} {w:.3f}" for name, w in fusion.items()) + ".")
-
-
-@dataclass(frozen=True)
-class Calibrated:
-    graph: ModelGraph
-    thresholds: Thresholds
-    outcomes: dict[Split, list[Outcome]]  # Of the validation split, then of any test split.
-
-
-@torch.no_grad()
-def calibrate(network: Network, corpus: Corpus) -> Calibrated:
-    """Nothing is fitted on the test split."""
-    sample, kinds = novelty_sample(corpus.part("train"))
-    val = corpus.part("val")
-    on_val = _measure(network, corpus, val)
-    novelty = Novelty(Distance(_measure(network, corpus, sample)[1], kinds), on_val[1], on_val[0])
-    temperature = fit_temperature(on_val[0], torch.tensor(corpus.targets(val)))
-
-    def as_readings(logits: Tensor, pooled: Tensor, *quality: Tensor) -> list[Reading]:
-        outputs = ((logits / temperature).softmax(1), novelty(pooled, logits), *quality)
-        return list(map(Reading, *(output.numpy() for output in outputs)))
-
-    readings: dict[Split, list[Reading]] = {"val": as_readings(*on_val)}
-    thresholds = fit_thresholds(readings["val"], val, corpus.labels)
-    if test := corpus.part("test"):
-        readings["test"] = as_readings(*_measure(network, corpus, test))
-    judge = Judge(corpus.labels, thresholds, None)
-    outcomes = {
-        split: list(map(Outcome, corpus.part(split), map(judge.verdict, part)))
-        for split, part in readings.items()
-    }
-    heat = heat_for(network, torch.from_numpy(corpus.pixels(val[:4])))
-    return Calibrated(ModelGraph(network, temperature, novelty, heat), thresholds, outcomes)
-
-
-def _measure(network: Network, corpus: Corpus, examples: Sequence[Example]) -> list[Tensor]:
-    """Logits, pooled features, brightness and sharpness."""
-    rows = []
-    for pixels in map(torch.from_numpy, corpus.batches(examples, 8)):
-        features = network.features(pixels)
-        rows.append((network.head(features), network.pooled(features), *photo_quality(pixels)))
-    return [torch.cat(column) for column in zip(*rows, strict=True)]

@@ -7,20 +7,37 @@ import platform
 import torch
 from accelerate import Accelerator
 
+from leafsight.errors import UsageError
+
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # From glibc's malloc.h.
 
 
-def start_accelerator() -> Accelerator:
-    if not torch.cuda.is_available():
+def start_accelerator(device: str | None = None) -> Accelerator:
+    """`device` is cpu, mps, cuda or cuda:N. Without it, the fastest that is there."""
+    launched = int(os.environ.get("WORLD_SIZE", "1")) > 1
+    if device:
+        _check_device(device, launched)
+    if device and ":" in device:
+        os.environ["ACCELERATE_TORCH_DEVICE"] = device
+        torch.cuda.set_device(device)
+    if device == "cpu" or not torch.cuda.is_available():
         # Accelerate joins CPU processes only when told to use the CPU.
-        launched = int(os.environ.get("WORLD_SIZE", "1")) > 1
-        return Accelerator(cpu=launched)
+        return Accelerator(cpu=launched or device == "cpu")
     default = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     return Accelerator(mixed_precision=os.environ.get("ACCELERATE_MIXED_PRECISION", default))
 
 
+def _check_device(device: str, launched: bool) -> None:
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    present = ["cpu", *["mps"] * torch.backends.mps.is_available(), *["cuda"] * bool(gpus)]
+    if not launched:  # A launcher gives each process a GPU of its own.
+        present += gpus
+    if device not in present:
+        raise UsageError(f"--device {device} is not available. Choose from: {', '.join(present)}.")
+
+
 def keep_freed_memory() -> None:
-    """Or glibc returns large tensors to the kernel, and every step faults them in again."""
+    """By default glibc returns large tensors to the kernel, and each step faults them in again."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)

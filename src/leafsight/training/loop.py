@@ -3,8 +3,6 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -17,151 +15,132 @@ from leafsight.datasets.examples import Example
 from leafsight.errors import TrainingError
 from leafsight.export.novelty import novelty_sample
 from leafsight.networks.network import Network
-from leafsight.support.iteration import core_count
 from leafsight.support.progress import Progress, say
 from leafsight.support.text import duration
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
 from leafsight.training.hardware import describe_hardware
-from leafsight.training.inputs.augmentation import AUGMENTATIONS
-from leafsight.training.inputs.backgrounds import Scenery
 from leafsight.training.inputs.corpus import Corpus
-from leafsight.training.inputs.loader import (
-    augmented_batch,
-    balanced,
-    shuffled_batches,
-    steps_per_epoch,
-)
-from leafsight.training.objective import Lesson, Teacher
+from leafsight.training.inputs.loader import Batch, EpochSampler, training_loader
+from leafsight.training.objective import Criterion, Distillation
 from leafsight.training.optimizers import build_optimizer, learning_rate_at
 from leafsight.training.recipes import Recipe
-from leafsight.training.run_folder import Checkpoint, EpochMetrics
-from leafsight.training.settings import RunSettings
+from leafsight.training.run_folder import Checkpoint, EpochMetrics, RunSettings
 
-STEPS_TO_KEEP_UP = 20
+# In a shorter epoch, batch norm's running averages lag behind the weights.
+_STEPS_FOR_RUNNING_AVERAGES = 20
 
 
-@dataclass
-class Tally:
-    photos: int = 0
-    loss: float = 0.0
-    right: int = 0
+class Meter:
+    """Sums of loss and right answers. They stay on the device, so a step need not wait for it."""
 
-    @classmethod
-    def of(cls, logits: Tensor, targets: Tensor) -> "Tally":
-        tally = cls()
-        tally.add(logits, targets)
-        return tally
+    def __init__(self) -> None:
+        self.photos = 0
+        self._loss: Tensor | float = 0.0
+        self._right: Tensor | int = 0
 
-    def add(self, logits: Tensor, targets: Tensor) -> None:
+    def add(self, logits: Tensor, targets: Tensor) -> "Meter":
         self.photos += len(targets)
-        self.loss += F.cross_entropy(logits.float(), targets, reduction="sum").item()
-        self.right += int((logits.argmax(1) == targets).sum())
+        self._loss = self._loss + F.cross_entropy(logits.float(), targets, reduction="sum")
+        self._right = self._right + (logits.argmax(1) == targets).sum()
+        return self
 
-    def over_all_processes(self) -> "Tally":
-        parts = gather_object([(self.photos, self.loss, self.right)])
-        return Tally(*(sum(column) for column in zip(*parts, strict=True)))
+    def loss(self) -> float:
+        return float(self._loss) / self.photos
 
+    def accuracy(self) -> float:
+        return int(self._right) / self.photos
 
-def epoch_metrics(
-    epoch: int,
-    train: Tally,
-    val: Tally,
-    *,
-    learning_rate: float,
-    size: int,
-    epoch_seconds: float,
-    seconds: float,
-) -> EpochMetrics:
-    if not math.isfinite(train.loss):
-        raise TrainingError(f"Training diverged in epoch {epoch}. Try another --recipe or --seed.")
-    return EpochMetrics(
-        epoch=epoch,
-        train_loss=train.loss / train.photos,
-        train_accuracy=train.right / train.photos,
-        val_loss=val.loss / val.photos,
-        val_accuracy=val.right / val.photos,
-        learning_rate=learning_rate,
-        size=size,
-        photos_per_second=train.photos / epoch_seconds,
-        seconds=seconds,
-    )
+    def over_all_processes(self) -> "Meter":
+        parts, whole = gather_object([(self.photos, float(self._loss), int(self._right))]), Meter()
+        whole.photos, whole._loss, whole._right = map(sum, zip(*parts, strict=True))
+        return whole
 
 
-@dataclass(frozen=True)
-class Learner:
-    """A network with its optimiser, both as Accelerate has prepared them."""
+class Trainer:
+    """A network with its optimiser and criterion, as Accelerate has prepared them."""
 
-    network: Network
-    wrapped: nn.Module
-    optimizer: torch.optim.Optimizer
-    recipe: Recipe
-    accelerator: Accelerator
+    def __init__(
+        self,
+        network: Network,
+        recipe: Recipe,
+        accelerator: Accelerator,
+        distillation: Distillation | None = None,
+    ) -> None:
+        self.network, self.recipe, self.accelerator = network, recipe, accelerator
+        network.on(accelerator.device)
+        self.wrapped, self.optimizer = accelerator.prepare(
+            network, build_optimizer(network, recipe)
+        )
+        self._criterion = Criterion(recipe.label_smoothing, distillation).to(accelerator.device)
 
-    @classmethod
-    def prepare(cls, network: Network, recipe: Recipe, accelerator: Accelerator) -> "Learner":
-        wrapped, optimizer = accelerator.prepare(network, build_optimizer(network, recipe))
-        return cls(network, wrapped, optimizer, recipe, accelerator)
-
-    def step(
-        self, pixels: Tensor, targets: Tensor, progress: float, lesson: Lesson | None = None
-    ) -> Tensor:
+    def step(self, batch: Batch, progress: float, meter: Meter) -> None:
         for group in self.optimizer.param_groups:
             group["lr"] = group["rate"] * learning_rate_at(self.recipe, progress)
-        logits: Tensor = self.wrapped(pixels.to(self.accelerator.device))
-        loss = F.cross_entropy(
-            logits, targets.to(logits.device), label_smoothing=self.recipe.label_smoothing
-        )
-        if lesson:
-            loss = loss + lesson.loss(logits)
-        self.accelerator.backward(loss)
+        batch = batch.to(self.accelerator.device)
+        logits = self.wrapped(batch.pixels)
+        self.accelerator.backward(self._criterion(logits, batch))
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return logits.detach().cpu()
+        meter.add(logits.detach(), batch.targets)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.network.load_state_dict(checkpoint.weights)
+        self.optimizer.load_state_dict(checkpoint.optimizer)
+        if self.accelerator.scaler and checkpoint.scaler:
+            self.accelerator.scaler.load_state_dict(checkpoint.scaler)
+
+    def record(self, checkpoint: Checkpoint, metrics: EpochMetrics, finished: bool) -> None:
+        scaler = self.accelerator.scaler
+        checkpoint.optimizer = {} if finished else self.optimizer.state_dict()
+        checkpoint.scaler = scaler.state_dict() if scaler else {}
+        checkpoint.record(self.network, metrics, describe_hardware(self.accelerator), finished)
 
 
 def run_epochs(
-    learner: Learner,
-    corpus: Corpus,
-    settings: RunSettings,
-    checkpoint: Checkpoint,
-    clock: Clock,
-    teacher: Teacher | None,
+    trainer: Trainer, corpus: Corpus, settings: RunSettings, checkpoint: Checkpoint, clock: Clock
 ) -> Iterator[Checkpoint]:
     """Go on from `checkpoint` to the end of the budget, yielding it after each epoch."""
-    accelerator, recipe, train = learner.accelerator, settings.recipe, corpus.part("train")
+    accelerator, recipe = trainer.accelerator, settings.recipe
     rank, processes = accelerator.process_index, accelerator.num_processes
-    steps = steps_per_epoch(len(train), recipe.batch_size, processes)
-    budget = _budget(settings, corpus, steps, len(checkpoint.history), clock)
-    _restore(learner, checkpoint)
-    augmentation, scenery = AUGMENTATIONS[recipe.augmentation], Scenery(corpus)
+    sampler = EpochSampler(corpus.part("train"), recipe, settings.seed, rank, processes)
+    budget = _budget(settings, corpus, len(sampler), len(checkpoint.history), clock)
+    loader = training_loader(corpus, sampler, accelerator)
+    if checkpoint.history:
+        trainer.restore(checkpoint)
 
     def work_done() -> float:
         return budget.progress if settings.minutes else recipe.work_done(budget.progress)
 
-    with Progress("Training", work_done()) as progress, ThreadPoolExecutor(core_count()) as pool:
+    with Progress("Training", work_done()) as progress:
         while not checkpoint.finished:
-            epoch, started, tally = len(checkpoint.history) + 1, time.monotonic(), Tally()
-            # All chance follows from the seed and the epoch, so a resumed run repeats none of it.
-            order_rng = np.random.default_rng((settings.seed, epoch))
-            own_rng = np.random.default_rng((settings.seed, epoch, 1 + rank))
-            torch.manual_seed(int(own_rng.integers(2**62)))
-            learner.wrapped.train()
-            drawn = balanced(train, recipe, order_rng)
-            for batch in shuffled_batches(drawn, steps, order_rng, rank, processes):
-                size = recipe.size_at(budget.progress)
-                pixels, targets = augmented_batch(
-                    corpus, batch, augmentation, scenery, size, own_rng, pool
-                )
-                lesson = teacher.lesson(batch) if teacher else None
-                tally.add(learner.step(pixels, targets, budget.progress, lesson), targets)
-                budget.spend(len(batch))
-                progress.update(work_done(), f"epoch {epoch}, loss {tally.loss / tally.photos:.3f}")
+            epoch, started, meter = len(checkpoint.history) + 1, time.monotonic(), Meter()
+            # Dropout too follows from the seed and the epoch, so a resumed run is exact.
+            torch.manual_seed(
+                np.random.default_rng((settings.seed, epoch, 1 + rank)).integers(2**62)
+            )
+            trainer.wrapped.train()
+            sampler.set_epoch(epoch, budget.forecast())
+            for batch in loader:
+                trainer.step(batch, budget.progress, meter)
+                budget.spend(len(batch.targets))
+                if progress.is_due():
+                    progress.update(work_done(), f"epoch {epoch}, loss {meter.loss():.3f}")
                 if budget.progress >= 1:
                     break
-            if steps < STEPS_TO_KEEP_UP:
-                recount_statistics(learner.network, corpus, recipe.batch_size)
-            metrics = _measure(learner, corpus, tally, epoch, size, started, clock)
-            _record(learner, checkpoint, metrics, finished=budget.progress >= 1)
+            if len(sampler) < _STEPS_FOR_RUNNING_AVERAGES:
+                _update_batch_norm(trainer.network, corpus, recipe.batch_size)
+            trained, seconds = meter.over_all_processes(), time.monotonic() - started
+            val = validate(trainer.network, corpus, corpus.part("val")[rank::processes])
+            metrics = epoch_metrics(
+                epoch,
+                trained,
+                val.over_all_processes(),
+                learning_rate=trainer.optimizer.param_groups[0]["lr"],
+                size=batch.pixels.shape[1],
+                epoch_seconds=seconds,
+                seconds=clock.seconds(),
+            )
+            trainer.record(checkpoint, metrics, finished=budget.progress >= 1)
             progress.clear()
             say(
                 f"Epoch {epoch}: loss {metrics.train_loss:.3f}, validation accuracy "
@@ -172,14 +151,37 @@ def run_epochs(
 
 
 @torch.no_grad()
-def validate(network: Network, corpus: Corpus, examples: Sequence[Example]) -> Tally:
-    network.eval()
-    tally = Tally()
-    if examples:
-        device = network.mean.device
-        logits = [network(torch.from_numpy(b).to(device)).cpu() for b in corpus.batches(examples)]
-        tally.add(torch.cat(logits), torch.from_numpy(corpus.targets(examples)))
-    return tally
+def validate(network: Network, corpus: Corpus, examples: Sequence[Example]) -> Meter:
+    if not examples:
+        return Meter()
+    device = network.eval().mean.device
+    logits = [network(torch.from_numpy(pixels).to(device)) for pixels in corpus.batches(examples)]
+    return Meter().add(torch.cat(logits).cpu(), torch.from_numpy(corpus.targets(examples)))
+
+
+def epoch_metrics(
+    epoch: int,
+    train: Meter,
+    val: Meter,
+    *,
+    learning_rate: float,
+    size: int,
+    epoch_seconds: float,
+    seconds: float,
+) -> EpochMetrics:
+    if not math.isfinite(train.loss()):
+        raise TrainingError(f"Training diverged in epoch {epoch}. Try another --recipe or --seed.")
+    return EpochMetrics(
+        epoch=epoch,
+        train_loss=train.loss(),
+        train_accuracy=train.accuracy(),
+        val_loss=val.loss(),
+        val_accuracy=val.accuracy(),
+        learning_rate=learning_rate,
+        size=size,
+        photos_per_second=train.photos / epoch_seconds,
+        seconds=seconds,
+    )
 
 
 def _budget(
@@ -192,53 +194,15 @@ def _budget(
     return TimeBudget(settings.minutes, clock, epochs_done > 0, closing_photos)
 
 
-def _measure(
-    learner: Learner,
-    corpus: Corpus,
-    tally: Tally,
-    epoch: int,
-    size: int,
-    started: float,
-    clock: Clock,
-) -> EpochMetrics:
-    seconds, accelerator = time.monotonic() - started, learner.accelerator
-    own_share = corpus.part("val")[accelerator.process_index :: accelerator.num_processes]
-    return epoch_metrics(
-        epoch,
-        tally.over_all_processes(),
-        validate(learner.network, corpus, own_share).over_all_processes(),
-        learning_rate=learner.optimizer.param_groups[0]["lr"],
-        size=size,
-        epoch_seconds=seconds,
-        seconds=clock.seconds(),
-    )
-
-
-def _restore(learner: Learner, checkpoint: Checkpoint) -> None:
-    if checkpoint.history and not checkpoint.finished:
-        learner.network.load_state_dict(checkpoint.weights)
-        learner.optimizer.load_state_dict(checkpoint.optimizer)
-        if learner.accelerator.scaler and checkpoint.scaler:
-            learner.accelerator.scaler.load_state_dict(checkpoint.scaler)
-
-
-def _record(
-    learner: Learner, checkpoint: Checkpoint, metrics: EpochMetrics, finished: bool
-) -> None:
-    scaler = learner.accelerator.scaler
-    checkpoint.optimizer = {} if finished else learner.optimizer.state_dict()
-    checkpoint.scaler = scaler.state_dict() if scaler else {}
-    checkpoint.record(learner.network, metrics, describe_hardware(learner.accelerator), finished)
-
-
 @torch.no_grad()
-def recount_statistics(network: Network, corpus: Corpus, batch_size: int) -> None:
+def _update_batch_norm(network: Network, corpus: Corpus, batch_size: int) -> None:
+    """Replace the running averages by plain ones over the training photos."""
     modules = network.train().modules()
     norms = {m: m.momentum for m in modules if isinstance(m, nn.BatchNorm2d) and m.training}
     for norm in norms:
         norm.reset_running_stats()
-        norm.momentum = None  # A plain average.
-    train = corpus.part("train")[: STEPS_TO_KEEP_UP * batch_size]
+        norm.momentum = None
+    train = corpus.part("train")[: _STEPS_FOR_RUNNING_AVERAGES * batch_size]
     steps = max(len(train) // batch_size, 1)
     for first in range(steps):
         network(torch.from_numpy(corpus.pixels(train[first::steps])).to(network.mean.device))

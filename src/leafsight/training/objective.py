@@ -1,78 +1,71 @@
-"""Distillation (Hinton, Vinyals and Dean, 2015) from a teacher that sees each photo once."""
+"""The loss: cross-entropy, and distillation from a teacher (Hinton, Vinyals and Dean, 2015)."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
-from torch import Tensor
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
 from torch.nn import functional as F
 
-from leafsight.datasets.examples import Example
-from leafsight.datasets.identity import fingerprint
 from leafsight.errors import UsageError
-from leafsight.photos.decoding import read_pixels
-from leafsight.support.files import atomic_file
-from leafsight.support.iteration import chunks, map_in_order
-from leafsight.support.progress import say, track
+from leafsight.support.files import write_atomically
+from leafsight.support.progress import say
 from leafsight.support.text import counted
+from leafsight.taxonomy.labels import match_labels
 from leafsight.training.inputs.corpus import Corpus
-from leafsight.training.run_folder import RunFolder
+from leafsight.training.inputs.loader import Batch
+from leafsight.training.starting_weights import TrainedModel
 
 TEMPERATURE = 2.0
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """The teacher's logits for some rows of a batch, and for some of the student's classes."""
+class Distillation(nn.Module):
+    """A teacher's answers, with a row for each training photo."""
 
-    rows: list[int]
-    columns: list[int]
-    logits: Tensor
+    columns: Tensor  # The student's classes that the teacher knows.
+    soft_targets: Tensor  # A row of zeros teaches nothing.
 
-    def loss(self, student_logits: Tensor) -> Tensor:
-        student = student_logits[self.rows][:, self.columns] / TEMPERATURE
-        teacher = self.logits.to(student.device) / TEMPERATURE
-        divergence = F.kl_div(student.log_softmax(1), teacher.softmax(1), reduction="sum")
-        return TEMPERATURE**2 * divergence / len(student_logits)
+    def __init__(self, columns: Tensor, soft_targets: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("columns", columns)
+        self.register_buffer("soft_targets", soft_targets)
 
-
-class Teacher:
-    """It teaches only on photos of the labels that it shares with the student, matched by name."""
-
-    def __init__(self, run: RunFolder, corpus: Corpus, cache: Path, device: torch.device) -> None:
-        own_labels = run.read_settings().labels
-        shared = [label for label in corpus.labels if label in own_labels]
+    @classmethod
+    def ask(cls, teacher: TrainedModel, corpus: Corpus, device: torch.device) -> "Distillation":
+        """It teaches only on photos of the labels that it shares with the student."""
+        shared = match_labels(corpus.labels, teacher.labels)
         if len(shared) < 2:
-            raise UsageError(f"The teacher {run.path} shares fewer than two labels with the data.")
-        taught = [example for example in corpus.part("train") if example.label in shared]
+            raise UsageError(
+                f"The teacher {teacher.name} shares fewer than two labels with the data."
+            )
+        train, sources = corpus.part("train"), teacher.sources()
+        rows = [row for row, example in enumerate(train) if example.label in shared]
         # Away from the sources that it learned from, it would teach its own mistakes.
-        sources = {example.source for example in run.training_examples()} - {""}
-        taught = [example for example in taught if example.source in sources] or taught
-        say(f"The teacher teaches {len(shared)} classes on {counted(len(taught), 'photo')}.")
-        key = hashlib.sha256(fingerprint(run.checkpoint_file) + corpus.digest().encode())
-        key.update(ascii([corpus.fingerprints[example.path] for example in taught]).encode())
-        file = cache / f"{key.hexdigest()[:32]}.npy"
-        if not file.exists():
-            logits = _logits(run, taught, device)
-            with atomic_file(file) as stored:
-                np.save(stored, logits.numpy())
-        self._logits = torch.from_numpy(np.load(file))[:, [own_labels.index(s) for s in shared]]
-        self._row_of = {example.path: row for row, example in enumerate(taught)}
-        self._columns = [corpus.labels.index(label) for label in shared]
+        rows = [row for row in rows if train[row].source in sources] or rows
+        say(f"The teacher teaches {len(shared)} classes on {counted(len(rows), 'photo')}.")
+        logits = teacher.logits([train[row].path for row in rows], device)
+        logits = logits[:, [teacher.labels.index(label) for label in shared.values()]]
+        soft_targets = torch.zeros(len(train), len(shared))
+        soft_targets[rows] = (logits / TEMPERATURE).softmax(1)
+        return cls(torch.tensor([corpus.labels.index(label) for label in shared]), soft_targets)
 
-    def lesson(self, batch: Sequence[Example]) -> Lesson:
-        rows = [row for row, example in enumerate(batch) if example.path in self._row_of]
-        return Lesson(
-            rows, self._columns, self._logits[[self._row_of[batch[r].path] for r in rows]]
-        )
+    @classmethod
+    def read(cls, file: Path) -> "Distillation":
+        return cls(**load_file(file))
+
+    def write(self, file: Path) -> None:
+        write_atomically(file, save(self.state_dict()))
+
+    def forward(self, logits: Tensor, rows: Tensor) -> Tensor:
+        student = (logits[:, self.columns] / TEMPERATURE).log_softmax(1)
+        return TEMPERATURE**2 * F.kl_div(student, self.soft_targets[rows], reduction="batchmean")
 
 
-@torch.no_grad()
-def _logits(run: RunFolder, examples: Sequence[Example], device: torch.device) -> Tensor:
-    network, framing = run.best_network().to(device), run.read_settings().recipe.framing
-    photos = map_in_order(lambda example: read_pixels(example.path, framing), examples)
-    batches = chunks(track(photos, len(examples), "Asking the teacher"), 8)
-    return torch.cat([network(torch.from_numpy(np.stack(b)).to(device)).cpu() for b in batches])
+class Criterion(nn.Module):
+    def __init__(self, label_smoothing: float, distillation: Distillation | None = None) -> None:
+        super().__init__()
+        self.label_smoothing, self.distillation = label_smoothing, distillation
+
+    def forward(self, logits: Tensor, batch: Batch) -> Tensor:
+        loss = F.cross_entropy(logits, batch.targets, label_smoothing=self.label_smoothing)
+        return loss + self.distillation(logits, batch.rows) if self.distillation else loss

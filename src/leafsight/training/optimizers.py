@@ -15,7 +15,7 @@ Group: TypeAlias = dict[str, Any]
 
 _WARM_UP_SHARE = 0.03
 _DECAY_SHARE = 0.75
-# Adam moves all of the fusion's thousands of inputs at once, and no norm follows to absorb it.
+# The fusion's last convolution has 3,072 inputs and no norm after it, so Adam's steps add up there.
 _MERGE_RATE = 0.02
 
 

@@ -2,111 +2,161 @@
 
 import contextlib
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from accelerate import Accelerator
 
-from leafsight.datasets.csv_list import write_csv_list
-from leafsight.datasets.examples import Example
-from leafsight.datasets.reading import read_examples
+from leafsight.datasets.sources import credits_for
 from leafsight.errors import DataError, TrainingError
+from leafsight.networks.baselines import NO_WEIGHTS
 from leafsight.support.progress import say
-from leafsight.training import bundled_weights
+from leafsight.support.text import counted
 from leafsight.training.budget import Clock
 from leafsight.training.finishing import finish_run
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
-from leafsight.training.inputs.corpus import Corpus, prepare_corpus
-from leafsight.training.loop import Learner, run_epochs
-from leafsight.training.objective import Teacher
+from leafsight.training.inputs.corpus import (
+    Corpus,
+    TrainingData,
+    restore_corpus,
+    split_corpus,
+    without_seen,
+)
+from leafsight.training.loop import Trainer, run_epochs
+from leafsight.training.objective import Distillation
 from leafsight.training.probe import fit_probe
-from leafsight.training.run_folder import Checkpoint, RunFolder, write_curves
-from leafsight.training.settings import (
+from leafsight.training.run_folder import (
     RUN_FORMAT,
-    Options,
+    Checkpoint,
+    Provenance,
+    RunFolder,
     RunSettings,
+)
+from leafsight.training.settings import (
+    Options,
     check_same_options,
-    earlier_run,
     resolve_settings,
     with_scorable_start,
 )
-from leafsight.training.starting_weights import starting_network
+from leafsight.training.starting_weights import (
+    EarlierRun,
+    TrainedModel,
+    parse_teacher,
+    parse_weights,
+    starting_network,
+)
 
 
 def train(
-    data: Path,
+    data: Path | TrainingData,
     out: Path,
     options: Options,
     *,
     resume: bool = False,
     export: bool = True,
+    device: str | None = None,
     cache_folder: Path | None = None,
+    split_of: RunFolder | None = None,
     started: float | None = None,
-    run_format: int = RUN_FORMAT,
 ) -> RunFolder:
-    """Train into `out`. `started` is the `time.monotonic()` that --minutes counts from."""
+    """Train into `out`.
+
+    `split_of` is a run on the same data whose split this one shares. `started` is the
+    `time.monotonic()` that --minutes counts from.
+    """
     started = started or time.monotonic()
-    run, accelerator = RunFolder(out), start_accelerator()
+    run, accelerator = RunFolder(out), start_accelerator(device)
+    path = data if isinstance(data, Path) else data.path
     if stored := run.stored_settings(resume):
         check_same_options(stored, options)
-    elif not options.network and (earlier := earlier_run(options.weights)):
-        options = replace(options, network=RunFolder(earlier).read_settings().network)
-    settings = stored or resolve_settings(data, options, run_format)
-    examples = read_examples(data)
+        # Once a run has a checkpoint, what it began from may change or go.
+        begun = run.checkpoint_file.exists()
+        settings, start = stored, NO_WEIGHTS if begun else parse_weights(stored.weights)
+    else:
+        settings, start = resolve_settings(str(path), options)
+    if isinstance(data, Path):
+        data = TrainingData(data, Path(settings.unknown) if settings.unknown else None)
     if not (stored or options.weights):
-        settings = with_scorable_start(settings, examples)
+        settings, start = with_scorable_start(settings, start, data)
     accelerator.wait_for_everyone()
     with run.in_use() if accelerator.is_main_process else contextlib.nullcontext():
+        cache, earlier_split = cache_folder or run.cache_folder, run if stored else split_of
         with accelerator.main_process_first():
-            corpus = corpus_for(data, examples, settings, cache_folder or run.cache_folder)
-        if stored and stored.data_digest != corpus.digest():
-            raise DataError(
-                f"The photos or labels in {data} are not those that this run was started on "
-                f"(see {run.split_file}). Restore them, or start a run in another folder."
-            )
-        if stored and run.model_file.exists():
-            say(f"{out} has already finished.")
-            return run
-        known = {"labels": corpus.labels, "data_digest": corpus.digest()}
-        settings = settings.model_copy(update=known)
-        checkpoint = _fit(run, settings, corpus, accelerator, started)
+            if earlier_split:
+                corpus = stored_corpus(earlier_split, data, cache)
+            else:
+                corpus = split_corpus(data, settings.recipe, settings.seed, cache)
+            if stored and run.model_file.exists():
+                say(f"{out} has already finished.")
+                return run
+            if checkpoint := run.read_checkpoint():
+                checkpoint.provenance = checkpoint.provenance or EarlierRun(out).provenance(data)
+            else:
+                settings, corpus, checkpoint = _begin(settings, start, data, corpus)
+                run.teacher_file.unlink(missing_ok=True)
+        _fit(run, settings, start, corpus, checkpoint, accelerator, started)
         if accelerator.is_main_process:
-            finish_run(run, settings, checkpoint, corpus, export)
+            finish_run(run, settings, checkpoint, corpus, accelerator.device, export)
     return run
 
 
-def corpus_for(
-    data: Path, examples: list[Example], settings: RunSettings, cache_folder: Path
-) -> Corpus:
-    unknown = Path(settings.unknown) if settings.unknown else None
-    # What a teacher or a starting point trained on reaches this model, so cannot score it.
-    teacher = Path(settings.teacher) if settings.teacher else None
-    sources = filter(None, (teacher, earlier_run(settings.weights)))
-    learned = frozenset().union(*(RunFolder(run).learned_photos() for run in sources))
-    if settings.weights == bundled_weights.BUNDLED_WEIGHTS:
-        learned |= bundled_weights.learned_photos()
-    near_copies = settings.format_version > 1  # A stored run keeps the split that it began with.
-    return prepare_corpus(
-        data, examples, settings.recipe, settings.seed, cache_folder, unknown, learned, near_copies
+def stored_corpus(run: RunFolder, data: TrainingData, cache_folder: Path) -> Corpus:
+    """`data` as that run split it."""
+    settings = run.read_settings()
+    corpus = None
+    if settings.given_digest in ("", data.digest()):
+        corpus = restore_corpus(data, run.read_split(), settings.recipe.framing, cache_folder)
+    if not corpus or corpus.digest() != settings.data_digest:
+        raise DataError(
+            f"The photos or labels in {data.path} are not those that this run was started on "
+            f"(see {run.split_file}). Restore them, or start a run in another folder."
+        )
+    if not settings.given_digest and (more := len(data.examples) - len(corpus.examples)):
+        say(f"Left out {counted(more, 'photo')} that the run's split does not hold.")
+    return corpus
+
+
+def _begin(
+    settings: RunSettings, start: TrainedModel | str, data: TrainingData, corpus: Corpus
+) -> tuple[RunSettings, Corpus, Checkpoint]:
+    """A run inherits the photos and the credits of its starting weights and of its teacher."""
+    inherited = Provenance()
+    for earlier in (start, settings.teacher and parse_teacher(settings.teacher)):
+        if earlier and not isinstance(earlier, str):
+            inherited |= earlier.provenance(data)
+    corpus = without_seen(corpus, inherited.seen)
+    own = Provenance(corpus.seen(), credits_for(example.source for example in corpus.examples))
+    settings = replace(
+        settings,
+        format_version=RUN_FORMAT,
+        labels=corpus.labels,
+        data_digest=corpus.digest(),
+        given_digest=data.digest(),
     )
+    return settings, corpus, Checkpoint(corpus.labels, provenance=own | inherited)
 
 
 def _fit(
-    run: RunFolder, settings: RunSettings, corpus: Corpus, accelerator: Accelerator, started: float
-) -> Checkpoint:
-    checkpoint = run.read_checkpoint() or Checkpoint(corpus.labels)
+    run: RunFolder,
+    settings: RunSettings,
+    start: TrainedModel | str,
+    corpus: Corpus,
+    checkpoint: Checkpoint,
+    accelerator: Accelerator,
+    started: float,
+) -> None:
     if len(corpus.part("train")) < 2 * accelerator.num_processes:
         raise TrainingError("Every process needs at least two training photos.")
     with accelerator.main_process_first():
-        network = starting_network(settings, resumed=bool(checkpoint.history))
-        teacher = None
-        if settings.teacher and not checkpoint.finished:
-            source = RunFolder(Path(settings.teacher))
-            teacher = Teacher(source, corpus, run.cache_folder, accelerator.device)
+        network = starting_network(settings, start)
+        distillation = (
+            None if checkpoint.finished else _distillation(run, settings, corpus, accelerator)
+        )
+    accelerator.wait_for_everyone()
     if accelerator.is_main_process:
-        run.write_settings(settings)
-        write_csv_list(run.split_file, corpus.examples)
+        run.write_split(corpus.examples)
+        if not checkpoint.history:
+            run.write_settings(settings)
     counts = ", ".join(f"{len(corpus.part(s)):,} {s}" for s in ("train", "val", "test"))
     say(
         f"{settings.network}, weights {settings.weights}, recipe {settings.recipe.name}, on "
@@ -115,24 +165,30 @@ def _fit(
     if checkpoint.history:
         say(f"Going on after epoch {len(checkpoint.history)}.")
     keep_freed_memory()
+    if checkpoint.finished:
+        if accelerator.is_main_process:  # A kill may have come just after the last checkpoint.
+            run.write_history(checkpoint.history)
+        return
     clock = Clock(started, checkpoint.history[-1].seconds if checkpoint.history else 0.0)
-    was_finished = checkpoint.finished
     if settings.recipe.last_layer_only:
         epochs = fit_probe(network, corpus, checkpoint, accelerator, clock)
     else:
-        learner = Learner.prepare(network, settings.recipe, accelerator)
-        epochs = run_epochs(learner, corpus, settings, checkpoint, clock, teacher)
+        trainer = Trainer(network, settings.recipe, accelerator, distillation)
+        epochs = run_epochs(trainer, corpus, settings, checkpoint, clock)
     for latest in epochs:
         if accelerator.is_main_process:
             run.write_checkpoint(latest)
-            _write_history(run, latest)
-    if accelerator.is_main_process and was_finished:  # A kill may have come between those two.
-        _write_history(run, checkpoint)
+            run.write_history(latest.history)
     accelerator.free_memory()
-    return checkpoint
 
 
-def _write_history(run: RunFolder, checkpoint: Checkpoint) -> None:
-    run.write_metrics(checkpoint.history)
-    with ThreadPoolExecutor(1) as aside:  # A Ctrl-C that lands inside Matplotlib can be lost.
-        aside.submit(write_curves, run.curves_file, checkpoint.history).result()
+def _distillation(
+    run: RunFolder, settings: RunSettings, corpus: Corpus, accelerator: Accelerator
+) -> Distillation | None:
+    """The teacher is asked once, so a run can go on after it has changed or gone."""
+    if not settings.teacher:
+        return None
+    if not run.teacher_file.exists():
+        teacher = parse_teacher(settings.teacher)
+        Distillation.ask(teacher, corpus, accelerator.device).write(run.teacher_file)
+    return Distillation.read(run.teacher_file)

@@ -17,7 +17,7 @@ from leafsight.support.progress import track
 from leafsight.training.budget import Clock
 from leafsight.training.hardware import describe_hardware
 from leafsight.training.inputs.corpus import Corpus
-from leafsight.training.loop import Tally, epoch_metrics
+from leafsight.training.loop import Meter, epoch_metrics
 from leafsight.training.run_folder import Checkpoint
 
 _INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
@@ -27,8 +27,6 @@ def fit_probe(
     network: Network, corpus: Corpus, checkpoint: Checkpoint, accelerator: Accelerator, clock: Clock
 ) -> Iterator[Checkpoint]:
     """One epoch: a logistic regression, with the penalty that does best on validation."""
-    if checkpoint.finished:
-        return
     last, started = network.last_layer(), time.monotonic()
     if not isinstance(last, nn.Linear):
         raise UsageError("The probe recipe needs a network that ends in a linear layer.")
@@ -36,12 +34,14 @@ def fit_probe(
     train, val = (_inputs_of(last, network, corpus, part, accelerator) for part in parts)
     train_targets, val_targets = (torch.from_numpy(corpus.targets(part)) for part in parts)
     fits = [_regression(train, train_targets, strength) for strength in _INVERSE_PENALTIES]
-    weight, bias = min(fits, key=lambda fit: Tally.of(val @ fit[0].T + fit[1], val_targets).loss)
+    weight, bias = min(
+        fits, key=lambda fit: Meter().add(val @ fit[0].T + fit[1], val_targets).loss()
+    )
     last.load_state_dict({"weight": weight, "bias": bias})
     metrics = epoch_metrics(
         1,
-        Tally.of(train @ weight.T + bias, train_targets),
-        Tally.of(val @ weight.T + bias, val_targets),
+        Meter().add(train @ weight.T + bias, train_targets),
+        Meter().add(val @ weight.T + bias, val_targets),
         learning_rate=0.0,
         size=corpus.pixels(parts[1][:1]).shape[1],
         epoch_seconds=time.monotonic() - started,
@@ -60,7 +60,7 @@ def _inputs_of(
     accelerator: Accelerator,
 ) -> Tensor:
     rows: list[Tensor] = []
-    network.to(accelerator.device).eval()
+    network.on(accelerator.device).eval()
     with layer.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].float().cpu())):
         for batch in chunks(track(examples, len(examples), "Reading features"), 8):
             with accelerator.autocast():

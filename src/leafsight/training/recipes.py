@@ -1,8 +1,7 @@
 """Named ways to train."""
 
+from dataclasses import dataclass, field, replace
 from typing import Literal
-
-from pydantic import BaseModel, ConfigDict, Field
 
 from leafsight.errors import UsageError
 from leafsight.photos.decoding import Framing
@@ -11,9 +10,8 @@ _SIZE_STEP = 16
 _GROWTH_SHARE = 0.8
 
 
-class Recipe(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+@dataclass(frozen=True)
+class Recipe:
     name: str
     optimizer: Literal["soap", "adam", "adamw", "sgd"]
     learning_rate: float
@@ -24,17 +22,18 @@ class Recipe(BaseModel):
     pretrained: bool
     weight_decay: float = 0.0
     label_smoothing: float = 0.0
-    framing: Framing = Framing()
+    framing: Framing = field(default_factory=Framing)
     balance: float = 0.0  # At 1 an epoch draws every class equally often; at 0, every photo.
     held_out: float = 0.15  # Of unsplit data: the share for validation, and again for the test.
     first_size: int | None = None  # Early steps on smaller photos cost less.
-    source_weights: dict[str, float] = {}  # How much more often a source's photos are drawn.
+    # How much more often a source's photos are drawn.
+    source_weights: dict[str, float] = field(default_factory=dict)
     new_layer_rate: float = 1.0  # The layers without pretrained weights learn this much faster.
     # Depthwise kernels past 3×3 have few weights, and a gradient that is slow on a CPU.
     fixed_wide_kernels: bool = False
     freeze: str | None = None  # The default of --freeze, for the networks made on MobileNetV3.
-    last_layer_only: bool = False  # Then one solver's pass replaces the epochs.
-    from_imagenet: bool = Field(default=False, exclude=True)  # Not from the bundled model.
+    last_layer_only: bool = False  # A logistic regression then replaces the epochs.
+    from_imagenet: bool = False  # Start there, and not from the bundled model.
 
     def size_at(self, progress: float) -> int:
         last = self.framing.size
@@ -54,7 +53,7 @@ class Recipe(BaseModel):
         scale = size / self.framing.size
         framing = Framing(size, round(self.framing.stretch * scale))
         first_size = self.first_size and max(round(self.first_size * scale), min(size, 64))
-        return self.model_copy(update={"framing": framing, "first_size": first_size})
+        return replace(self, framing=framing, first_size=first_size)
 
 
 _FINETUNE = Recipe(
@@ -69,33 +68,31 @@ _FINETUNE = Recipe(
     weight_decay=0.02,
     label_smoothing=0.05,
 )
-_TRANSFER = _FINETUNE.model_copy(
-    update={
-        "name": "transfer",
-        "learning_rate": 0.0008,
-        "epochs": 20,
-        "weight_decay": 0.05,
-        "balance": 0.5,
-        "new_layer_rate": 3.0,
-        "fixed_wide_kernels": True,
-        "freeze": "stage2",
-    }
+_TRANSFER = replace(
+    _FINETUNE,
+    name="transfer",
+    learning_rate=0.0008,
+    epochs=20,
+    weight_decay=0.05,
+    balance=0.5,
+    new_layer_rate=3.0,
+    fixed_wide_kernels=True,
+    freeze="stage2",
 )
-_CROPS = _TRANSFER.model_copy(
-    update={
-        "name": "crops",
-        "from_imagenet": True,
-        "learning_rate": 0.0007,
-        "batch_size": 32,
-        "epochs": 7,
-        "framing": Framing(256, 256),
-        "freeze": "stem",
-        "augmentation": "outdoors",
-        "label_smoothing": 0.02,
-        "balance": 0.4,
-        "first_size": 144,
-        "source_weights": {"plantdoc": 3.2, "plantvillage": 0.5, "plantpathology": 1.15},
-    }
+_CROPS = replace(
+    _TRANSFER,
+    name="crops",
+    from_imagenet=True,
+    learning_rate=0.0007,
+    batch_size=32,
+    epochs=7,
+    framing=Framing(256, 256),
+    freeze="stem",
+    augmentation="outdoors",
+    label_smoothing=0.02,
+    balance=0.4,
+    first_size=144,
+    source_weights={"plantdoc": 3.2, "plantvillage": 0.5, "plantpathology": 1.15},
 )
 _ALL = (
     Recipe(
@@ -112,47 +109,41 @@ _ALL = (
         first_size=112,
     ),
     _FINETUNE,
-    _FINETUNE.model_copy(
-        update={"name": "refine", "learning_rate": 0.00025, "epochs": 4, "balance": 0.3}
-    ),
-    _FINETUNE.model_copy(
-        update={"name": "probe", "epochs": 1, "augmentation": "none", "last_layer_only": True}
-    ),
+    replace(_FINETUNE, name="refine", learning_rate=0.00025, epochs=4, balance=0.3),
+    replace(_FINETUNE, name="probe", epochs=1, augmentation="none", last_layer_only=True),
     _TRANSFER,
     _CROPS,
-    _CROPS.model_copy(
-        update={
-            "name": "crops-polish",
-            "from_imagenet": False,
-            "learning_rate": 0.00015,
-            "epochs": 1,
-            "augmentation": "outdoors-mild",
-            "balance": 0.0,
-            "first_size": None,
-            "freeze": "stage2",
-            "source_weights": {
-                "plantdoc": 2.0,
-                "plantvillage": 0.4,
-                "plantpathology": 1.3,
-                "atldsd": 1.3,
-            },
-        }
+    replace(
+        _CROPS,
+        name="crops-polish",
+        from_imagenet=False,
+        learning_rate=0.00015,
+        epochs=1,
+        augmentation="outdoors-mild",
+        balance=0.0,
+        first_size=None,
+        freeze="stage2",
+        source_weights={
+            "plantdoc": 2.0,
+            "plantvillage": 0.4,
+            "plantpathology": 1.3,
+            "atldsd": 1.3,
+        },
     ),
-    _CROPS.model_copy(
-        update={
-            "name": "world",
-            "from_imagenet": False,
-            "learning_rate": 0.0006,
-            "epochs": 3,
-            "first_size": 176,
-            "freeze": "stage2",
-            "source_weights": {
-                "plantdoc": 1.7,
-                "plantvillage": 0.25,
-                "plantpathology": 0.85,
-                "background": 0.6,
-            },
-        }
+    replace(
+        _CROPS,
+        name="world",
+        from_imagenet=False,
+        learning_rate=0.0006,
+        epochs=3,
+        first_size=176,
+        freeze="stage2",
+        source_weights={
+            "plantdoc": 1.7,
+            "plantvillage": 0.25,
+            "plantpathology": 0.85,
+            "background": 0.6,
+        },
     ),
     Recipe(
         name="model-lite-paper",

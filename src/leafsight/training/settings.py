@@ -1,21 +1,18 @@
 """What the user asks of a run, and the settings that this resolves to."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from pydantic import BaseModel, ConfigDict
-
-from leafsight.datasets.examples import Example
 from leafsight.errors import UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
-from leafsight.networks.catalogue import check_network, has_pretrained_weights
+from leafsight.networks.catalogue import check_network, has_fixed_size, has_pretrained_weights
 from leafsight.networks.fused_mobilenet import FAMILY as MOBILE_FAMILY
 from leafsight.support.progress import say
-from leafsight.training.bundled_weights import BUNDLED_NETWORK, BUNDLED_WEIGHTS, share_learned
+from leafsight.training.inputs.corpus import TrainingData
 from leafsight.training.recipes import Recipe, recipe_named
+from leafsight.training.run_folder import RunSettings
+from leafsight.training.starting_weights import BUNDLED_WEIGHTS, TrainedModel, parse_weights
 
-RUN_FORMAT = 2
-NO_FREEZE = "none"
+DEFAULT_NETWORK = "mobilenet-plain"
 _MOST_ALREADY_LEARNED = 0.05
 
 
@@ -34,59 +31,43 @@ class Options:
     unknown: str | None = None
     teacher: str | None = None
 
-
-class RunSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    format_version: int = RUN_FORMAT
-    data: str
-    network: str
-    weights: str
-    freeze: str | None
-    recipe: Recipe
-    minutes: float | None  # Where set, it ends the run in place of the recipe's epochs.
-    seed: int
-    unknown: str | None = None
-    teacher: str | None = None
-    # Known once the data is read.
-    labels: list[str] = []
-    data_digest: str = ""
-
-    def as_options(self) -> Options:
-        return Options(
-            network=self.network,
-            recipe=self.recipe.name,
-            epochs=None if self.minutes else self.recipe.epochs,
-            minutes=self.minutes,
-            seed=self.seed,
-            weights=self.weights,
-            freeze=self.freeze,
-            size=self.recipe.framing.size,
-            unknown=self.unknown,
-            teacher=self.teacher,
+    @classmethod
+    def of(cls, settings: RunSettings) -> "Options":
+        return cls(
+            network=settings.network,
+            recipe=settings.recipe.name,
+            epochs=None if settings.minutes else settings.recipe.epochs,
+            minutes=settings.minutes,
+            seed=settings.seed,
+            weights=settings.weights,
+            freeze=settings.freeze,
+            size=settings.recipe.framing.size,
+            unknown=settings.unknown,
+            teacher=settings.teacher,
         )
 
 
-def earlier_run(weights: str | None) -> Path | None:
-    """The run folder that --weights names, if it names one."""
-    named = weights not in (NO_WEIGHTS, IMAGENET_WEIGHTS, BUNDLED_WEIGHTS)
-    return Path(weights) if weights and named and Path(weights).is_dir() else None
-
-
-def resolve_settings(data: Path, options: Options, run_format: int = RUN_FORMAT) -> RunSettings:
+def resolve_settings(data: str, options: Options) -> tuple[RunSettings, TrainedModel | str]:
+    """The settings, and the start that their `weights` name."""
     if options.epochs is not None and options.minutes is not None:
         raise UsageError("Give --epochs or --minutes, not both.")
-    network = options.network or _default_network(options)
-    recipe = _recipe(network, options)
+    start = parse_weights(options.weights) if options.weights else None
+    trained = None if isinstance(start, str) else start
+    network = options.network or (trained.network_name if trained else _default_network(options))
+    if trained and trained.network_name != network:
+        raise UsageError(
+            f"{options.weights} holds a {trained.network_name}: its weights are not of {network}."
+        )
+    check_network(network, start if isinstance(start, str) else NO_WEIGHTS)
+    pretrained = bool(trained) or (has_pretrained_weights(network) and start != NO_WEIGHTS)
+    recipe = _recipe(network, options, pretrained)
     weights = options.weights or _default_weights(network, recipe)
-    if weights == BUNDLED_WEIGHTS and network != BUNDLED_NETWORK:
-        raise UsageError(f"The bundled weights are those of {BUNDLED_NETWORK}, not of {network}.")
-    taken_over = earlier_run(weights) or weights == BUNDLED_WEIGHTS
-    check_network(network, NO_WEIGHTS if taken_over else weights)
+    if not start:
+        start = parse_weights(weights)
+        check_network(network, start if isinstance(start, str) else NO_WEIGHTS)
     usual_freeze = recipe.freeze if network in MOBILE_FAMILY and weights != NO_WEIGHTS else None
-    return RunSettings(
-        format_version=run_format,
-        data=str(data),
+    settings = RunSettings(
+        data=data,
         network=network,
         weights=weights,
         freeze=options.freeze or usual_freeze,
@@ -96,42 +77,24 @@ def resolve_settings(data: Path, options: Options, run_format: int = RUN_FORMAT)
         unknown=options.unknown,
         teacher=options.teacher,
     )
+    return settings, start
 
 
-def _default_network(options: Options) -> str:
-    from_scratch = options.recipe and not recipe_named(options.recipe).pretrained
-    return "model-lite" if from_scratch or options.weights == NO_WEIGHTS else BUNDLED_NETWORK
-
-
-def _recipe(network: str, options: Options) -> Recipe:
-    pretrained = has_pretrained_weights(network) and options.weights != NO_WEIGHTS
-    pretrained |= earlier_run(options.weights) is not None
-    usual = "transfer" if network in MOBILE_FAMILY else "finetune"
-    recipe = recipe_named(options.recipe or (usual if pretrained else "scratch"))
-    if recipe.last_layer_only and (options.epochs or options.minutes or options.teacher):
-        raise UsageError("The probe recipe is one pass: it takes no budget and no teacher.")
-    if options.size:
-        recipe = recipe.at_size(options.size)
-    return recipe.model_copy(update={"epochs": options.epochs or recipe.epochs})
-
-
-def _default_weights(network: str, recipe: Recipe) -> str:
-    if not recipe.pretrained:
-        return NO_WEIGHTS
-    fits = network == BUNDLED_NETWORK and not recipe.from_imagenet
-    return BUNDLED_WEIGHTS if fits else IMAGENET_WEIGHTS
-
-
-def with_scorable_start(settings: RunSettings, examples: list[Example]) -> RunSettings:
+def with_scorable_start(
+    settings: RunSettings, start: TrainedModel | str, data: TrainingData
+) -> tuple[RunSettings, TrainedModel | str]:
     """Photos that the bundled model learned from cannot score a model that starts from it."""
-    if settings.weights != BUNDLED_WEIGHTS or share_learned(examples) <= _MOST_ALREADY_LEARNED:
-        return settings
+    if isinstance(start, str):
+        return settings, start
+    paths = [example.path for example in data.labelled]
+    if start.provenance(data).seen.share_trained_on(paths) <= _MOST_ALREADY_LEARNED:
+        return settings, start
     say("Starting from ImageNet weights: the bundled model learned from some of these photos.")
-    return settings.model_copy(update={"weights": IMAGENET_WEIGHTS})
+    return replace(settings, weights=IMAGENET_WEIGHTS), IMAGENET_WEIGHTS
 
 
 def check_same_options(stored: RunSettings, options: Options) -> None:
-    for name, started in vars(stored.as_options()).items():
+    for name, started in vars(Options.of(stored)).items():
         asked = getattr(options, name)
         if asked is not None and asked != started:
             was = f"with --{name} {started}" if started is not None else f"without --{name}"
@@ -139,3 +102,27 @@ def check_same_options(stored: RunSettings, options: Options) -> None:
                 f"This run was started {was}, and cannot go on with --{name} {asked}. "
                 "Leave the option out, or start a run in another folder."
             )
+
+
+def _default_network(options: Options) -> str:
+    from_scratch = options.recipe and not recipe_named(options.recipe).pretrained
+    return "model-lite" if from_scratch or options.weights == NO_WEIGHTS else DEFAULT_NETWORK
+
+
+def _recipe(network: str, options: Options, pretrained: bool) -> Recipe:
+    usual = "transfer" if network in MOBILE_FAMILY else "finetune"
+    recipe = recipe_named(options.recipe or (usual if pretrained else "scratch"))
+    if recipe.last_layer_only and (options.epochs or options.minutes or options.teacher):
+        raise UsageError("The probe recipe is one pass: it takes no budget and no teacher.")
+    if options.size:
+        recipe = recipe.at_size(options.size)
+    if has_fixed_size(network):
+        recipe = replace(recipe, first_size=None)
+    return replace(recipe, epochs=options.epochs or recipe.epochs)
+
+
+def _default_weights(network: str, recipe: Recipe) -> str:
+    if not recipe.pretrained:
+        return NO_WEIGHTS
+    fits = network == DEFAULT_NETWORK and not recipe.from_imagenet
+    return BUNDLED_WEIGHTS if fits else IMAGENET_WEIGHTS

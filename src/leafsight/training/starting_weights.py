@@ -1,27 +1,139 @@
-"""The network that a run begins with."""
+"""What --weights and --teacher name, and the network that a run begins with."""
 
+import contextlib
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
 import torch
-from torch import nn
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
 
-from leafsight.errors import UsageError
-from leafsight.networks.baselines import NO_WEIGHTS
+from leafsight.datasets.examples import in_split
+from leafsight.datasets.identity import identify
+from leafsight.datasets.seen import SeenPhotos
+from leafsight.datasets.sources import SOURCES, credits_for
+from leafsight.diagnosis.loading import BUNDLED_FOLDER, DEFAULT_MODEL, bundled_names, load
+from leafsight.errors import LeafsightError, UsageError
+from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
-from leafsight.training.bundled_weights import BUNDLED_WEIGHTS, bundled_network
-from leafsight.training.run_folder import RunFolder
-from leafsight.training.settings import NO_FREEZE, RunSettings, earlier_run
+from leafsight.photos.decoding import read_pixels
+from leafsight.support.files import write_atomically
+from leafsight.support.iteration import chunks, map_in_order
+from leafsight.support.progress import track
+from leafsight.training.inputs.corpus import TrainingData
+from leafsight.training.run_folder import Provenance, RunFolder, RunSettings
+
+BUNDLED_WEIGHTS = "bundled"
+STARTING_MODEL = DEFAULT_MODEL  # The model that "bundled" stands for.
+NO_FREEZE = "none"
 
 
-def starting_network(settings: RunSettings, resumed: bool = False) -> Network:
+class BundledModel:
+    """A model of the package. Its weights for PyTorch lie beside its file."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self._model = name, load(name)
+        self.labels = self._model.info.labels
+        self.network_name = self._model.info.origin.network
+
+    def network(self) -> Network:
+        network = build_network(self.network_name, len(self.labels))
+        network.load_state_dict(load_file(_weights_file(self.name)))
+        return network.eval()
+
+    def sources(self) -> set[str]:
+        return {s.name for s in SOURCES.values() if s.credit in self._model.info.credits}
+
+    def provenance(self, data: TrainingData) -> Provenance:
+        return Provenance.of_model(self._model.info)
+
+    def logits(self, paths: Sequence[Path], device: torch.device) -> Tensor:
+        model = self._model
+        readings = map_in_order(lambda p: model.read(read_pixels(p, model.info.framing)), paths)
+        rows = [r.probabilities for r in track(readings, len(paths), "Asking the teacher")]
+        return torch.from_numpy(np.stack(rows)).clamp(min=1e-30).log()
+
+
+class EarlierRun:
+    """A run's best epoch. It needs none of the run's photos."""
+
+    def __init__(self, path: Path) -> None:
+        self.name, self._run = str(path), RunFolder(path)
+        self._settings = self._run.read_settings()
+        self.labels, self.network_name = self._settings.labels, self._settings.network
+
+    def network(self) -> Network:
+        return self._run.best_network()
+
+    def sources(self) -> set[str]:
+        return {example.source for example in in_split(self._run.read_split(), "train")} - {""}
+
+    def provenance(self, data: TrainingData, later: tuple[Path, ...] = ()) -> Provenance:
+        """Runs of formats 1 and 2 kept none, so theirs is pieced together from what is left."""
+        checkpoint = self._run.read_checkpoint()
+        if checkpoint and checkpoint.provenance:
+            return checkpoint.provenance
+        examples, finished = self._run.read_split(), self._run.model_file.exists()
+        paths = [example.path for example in examples]
+        if not finished:  # Then only their names tell which of today's photos they have become.
+            moved = zip(paths, data.locate(paths), strict=True)
+            paths = [now.path if now and not was.exists() else was for was, now in moved]
+        seen = SeenPhotos.of(zip((e.split for e in examples), identify(paths), strict=True))
+        whole = Provenance(seen, credits_for(example.source for example in examples))
+        if finished:
+            whole |= Provenance.of_model(load(self._run.model_file).info)
+        visited = (*later, self._run.path.resolve())
+        for name in (self._settings.weights, self._settings.teacher):
+            with contextlib.suppress(LeafsightError):  # That run may be gone.
+                earlier = parse_weights(name or NO_WEIGHTS)
+                if isinstance(earlier, BundledModel):
+                    whole |= earlier.provenance(data)
+                elif (
+                    isinstance(earlier, EarlierRun) and Path(earlier.name).resolve() not in visited
+                ):
+                    whole |= earlier.provenance(data, visited)
+        return whole
+
+    @torch.no_grad()
+    def logits(self, paths: Sequence[Path], device: torch.device) -> Tensor:
+        network, framing = self.network().on(device), self._settings.recipe.framing
+        photos = map_in_order(functools.partial(read_pixels, framing=framing), paths)
+        batches = chunks(track(photos, len(paths), "Asking the teacher"), 8)
+        return torch.cat([network(torch.from_numpy(np.stack(b)).to(device)).cpu() for b in batches])
+
+
+TrainedModel: TypeAlias = BundledModel | EarlierRun
+
+
+def parse_weights(name: str) -> TrainedModel | str:
+    """A model to take over, or what `build_network` takes: "none", "imagenet" or a file."""
+    if name in (NO_WEIGHTS, IMAGENET_WEIGHTS):
+        return name
+    if name == BUNDLED_WEIGHTS:
+        return BundledModel(STARTING_MODEL)
+    if name in bundled_names() and not RunFolder(Path(name)).settings_file.exists():
+        return BundledModel(name)
+    return EarlierRun(Path(name)) if Path(name).is_dir() else name
+
+
+def parse_teacher(name: str) -> TrainedModel:
+    teacher = parse_weights(name)
+    if isinstance(teacher, str):
+        known = ", ".join(bundled_names())
+        raise UsageError(f"The teacher {name} is neither a run nor a bundled model ({known}).")
+    return teacher
+
+
+def starting_network(settings: RunSettings, start: TrainedModel | str) -> Network:
     torch.manual_seed(settings.seed)
-    earlier, bundled = earlier_run(settings.weights), settings.weights == BUNDLED_WEIGHTS
-    weights = NO_WEIGHTS if resumed or earlier or bundled else settings.weights
-    size = settings.recipe.framing.size
+    weights, size = start if isinstance(start, str) else NO_WEIGHTS, settings.recipe.framing.size
     network = build_network(settings.network, len(settings.labels), weights, size)
-    if earlier and not resumed:
-        _take_over_run(network, settings, RunFolder(earlier))
-    if bundled and not resumed:
-        _take_over(network, bundled_network(), keep_last_layer=False)
+    if not isinstance(start, str):
+        _take_over(network, start.network(), keep_last_layer=start.labels == settings.labels)
     if settings.freeze and settings.freeze != NO_FREEZE:
         network.freeze_through(settings.freeze)
     if settings.recipe.fixed_wide_kernels and settings.weights != NO_WEIGHTS:
@@ -31,15 +143,19 @@ def starting_network(settings: RunSettings, resumed: bool = False) -> Network:
     return network
 
 
-def _take_over_run(network: Network, settings: RunSettings, run: RunFolder) -> None:
-    earlier = run.read_settings()
-    if earlier.network != settings.network:
-        raise UsageError(f"{run.path} holds a {earlier.network}, not a {settings.network}.")
-    _take_over(network, run.best_network(), keep_last_layer=earlier.labels == settings.labels)
+def write_bundled_weights(name: str, network: Network) -> None:
+    """Matrices are stored in half precision. Variances would underflow in it."""
+    state = network.state_dict()
+    halved = {k: (v.half() if v.ndim > 1 else v).contiguous() for k, v in state.items()}
+    write_atomically(_weights_file(name), save(halved))
+
+
+def _weights_file(name: str) -> Path:
+    return BUNDLED_FOLDER / f"{name}.safetensors"
 
 
 def _take_over(network: Network, trained: Network, keep_last_layer: bool) -> None:
-    """What depends on the input's size stays fresh where that differs."""
+    """Weights of another shape stay fresh, such as a transformer's positions at another size."""
     fresh = network.state_dict()
     last = {layer: name for name, layer in network.named_modules()}[network.last_layer()]
     fitting = {

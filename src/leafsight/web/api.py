@@ -1,13 +1,12 @@
 """The HTTP API, and the page that uses it."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
 
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Candidate, Doubt, Status
@@ -35,16 +34,20 @@ _FORM = {
 }
 
 
-class Answer(BaseModel):
-    path: str = Field(description="The upload's file name.")
+@dataclass
+class Answer:
+    """`path` is the upload's file name. `focus` is the hottest point as [x, y], and `heat` the heat
+    map's rows, both from 0 to 1."""
+
+    path: str
     status: Status
     label: str | None = None
     confidence: float | None = None
     reason: str | None = None
     doubt: Doubt | None = None
     top: list[Candidate] | None = None
-    focus: list[float] | None = Field(None, description="The hottest point as [x, y], 0 to 1.")
-    heat: list[list[float]] | None = Field(None, description="The heat map's rows, 0 to 1.")
+    focus: list[float] | None = None
+    heat: list[list[float]] | None = None
 
 
 def create_app(model: Model) -> FastAPI:

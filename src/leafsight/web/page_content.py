@@ -15,6 +15,7 @@ from leafsight.taxonomy.labels import (
     is_healthy,
     is_no_leaf,
     is_other,
+    joined_conditions,
     plain_name,
 )
 
@@ -53,6 +54,7 @@ def _about_label(label: str) -> dict[str, Any]:
         "plain": plain_name(label),
         "crop": crop_of(label),
         "condition": condition_of(label),
+        "parts": joined_conditions(label),
         "healthy": is_healthy(label),
         "other": is_other(label),
         "no_leaf": is_no_leaf(label),

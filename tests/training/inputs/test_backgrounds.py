@@ -4,9 +4,8 @@ from PIL import Image
 
 from leafsight.datasets.csv_list import write_csv_list
 from leafsight.datasets.examples import Example
-from leafsight.datasets.reading import read_examples
-from leafsight.training.inputs.backgrounds import Scenery, leaf_mask
-from leafsight.training.inputs.corpus import prepare_corpus
+from leafsight.training.inputs.backgrounds import BackgroundSwap, leaf_mask
+from leafsight.training.inputs.corpus import TrainingData, split_corpus
 from leafsight.training.recipes import RECIPES
 
 GRASS, RUST = (20, 220, 20), (220, 220, 0)
@@ -31,17 +30,13 @@ def test_lab_leaves_move_before_healthy_scenes_and_field_leaves_stay(tmp_path):
             path = drawn.save(photo, tmp_path / f"{source}{label}{seed}.png")
             examples.append(Example(path, label, "train" if seed else "val", source))
     write_csv_list(tmp_path / "list.csv", examples)
-    corpus = prepare_corpus(
-        tmp_path / "list.csv",
-        read_examples(tmp_path / "list.csv"),
-        RECIPES["crops"],
-        0,
-        tmp_path / "cache",
+    corpus = split_corpus(
+        TrainingData(tmp_path / "list.csv"), RECIPES["crops"], 0, tmp_path / "cache"
     )
-    scenery, rng = Scenery(corpus), np.random.default_rng(0)
+    backgrounds, rng = BackgroundSwap(corpus), np.random.default_rng(0)
     for example in corpus.part("train"):
         photo = Image.fromarray(corpus.pixels([example])[0])
-        moved = scenery.move(photo, example, rng)
+        moved = backgrounds.move(photo, example, rng)
         if example.source == "lab":
             assert 0.05 < (np.asarray(moved) == GRASS).all(2).mean() < 0.9
         else:

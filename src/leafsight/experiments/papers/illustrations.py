@@ -61,7 +61,7 @@ def augmentation_figure(photo: Path, recipe: Recipe, seed: int) -> bytes:
     augmentation, rng = AUGMENTATIONS[recipe.augmentation], np.random.default_rng(seed)
     panels = [("original", original)] + [
         (f"{change.__name__.replace('_', ' ')} (chance {chance:.0%})", change(original, rng))
-        for change, chance in augmentation.changes
+        for change, chance in augmentation.transforms
     ]
     rows = math.ceil(len(panels) / _COLUMNS) + 1
     while len(panels) < rows * _COLUMNS:

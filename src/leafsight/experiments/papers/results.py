@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import msgspec
 import numpy as np
 from scipy import stats
 
@@ -101,7 +102,7 @@ def _share(scores: Scores, measure: str) -> tuple[float | None, int]:
 
 def _read(run: RunFolder) -> FinishedRun:
     stored = json.loads(run.scores_file.read_bytes())
-    scores = Scores.model_validate(stored)
+    scores = msgspec.convert(stored, Scores)
     with run.predictions_file.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["label"] not in scores.unknown_labels]
     right = [row["label"] == row["predicted"] for row in rows]

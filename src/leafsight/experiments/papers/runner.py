@@ -11,7 +11,6 @@ import torch
 from PIL import Image
 
 from leafsight.datasets.examples import Example, in_split
-from leafsight.datasets.reading import read_examples
 from leafsight.errors import DataError, UsageError
 from leafsight.experiments.papers.tables import Table, table_named
 from leafsight.support.progress import say
@@ -20,10 +19,12 @@ from leafsight.training import pipeline
 from leafsight.training.budget import INFERENCE_COST
 from leafsight.training.hardware import keep_freed_memory, start_accelerator
 from leafsight.training.inputs.augmentation import AUGMENTATIONS
-from leafsight.training.loop import Learner
-from leafsight.training.run_folder import RunFolder
-from leafsight.training.settings import RUN_FORMAT, Options, RunSettings, resolve_settings
-from leafsight.training.starting_weights import starting_network
+from leafsight.training.inputs.corpus import TrainingData
+from leafsight.training.inputs.loader import Batch
+from leafsight.training.loop import Meter, Trainer
+from leafsight.training.run_folder import RunFolder, RunSettings
+from leafsight.training.settings import Options, resolve_settings
+from leafsight.training.starting_weights import TrainedModel, starting_network
 
 _SECONDS_TIMED = 0.5
 
@@ -36,6 +37,7 @@ class Experiment:
     budget: Options
     seeds: tuple[int, ...] = (0,)
     weights: tuple[str, ...] = ()  # "none" or "imagenet" for all rows, or "NETWORK=FILE".
+    device: str | None = None
 
     @property
     def table(self) -> Table:
@@ -52,8 +54,8 @@ class Experiment:
         weights = given.get(network, given.get(""))
         return replace(self.budget, network=network, seed=seed, weights=weights)
 
-    def settings(self, network: str, seed: int) -> RunSettings:
-        return resolve_settings(self.data, self.options(network, seed))
+    def settings(self, network: str, seed: int) -> tuple[RunSettings, TrainedModel | str]:
+        return resolve_settings(str(self.data), self.options(network, seed))
 
 
 def run_experiment(experiment: Experiment, rows: Sequence[str], plan_only: bool = False) -> bool:
@@ -68,28 +70,25 @@ def run_experiment(experiment: Experiment, rows: Sequence[str], plan_only: bool 
         for network in rows
         if not experiment.run(network, seed).scores_file.exists()
     ]
-    examples = read_examples(experiment.data)
-    seconds = expected_seconds(
-        examples, [(experiment.settings(*run), experiment.run(*run)) for run in pending]
-    )
+    data = TrainingData(experiment.data)
+    seconds = _expected_seconds(experiment, data.examples, pending)
     say(f"{counted(len(pending), 'run')} to go: about {duration(seconds)} on this machine.")
     if plan_only:
         return False
     cache = experiment.out / ".decoded"
-    _check_same_data(experiment, examples, cache)
+    _check_same_data(experiment, data, cache)
     for number, run in enumerate(pending, 1):
         say(f"Run {number} of {len(pending)}: {run[0]}, seed {run[1]}.")
         folder, options = experiment.run(*run).path, experiment.options(*run)
-        # A table's rows must share one split, which depends on the format.
-        formats = (stored.format_version for stored in _stored(experiment, run[1]).values())
         pipeline.train(
-            experiment.data,
+            data,
             folder,
             options,
             resume=True,
             export=False,
+            device=experiment.device,
             cache_folder=cache,
-            run_format=min(formats, default=RUN_FORMAT),
+            split_of=_first_run(experiment, run[1]),
         )
     runs = map(RunFolder, experiment.out.glob("runs/*/"))
     if all(run.scores_file.exists() for run in runs):  # Another call may still be training one.
@@ -105,8 +104,8 @@ def _stored(experiment: Experiment, seed: int) -> dict[str, RunSettings]:
 def _check_equal_budgets(experiment: Experiment) -> None:
     for seed in experiment.seeds:
         for network, stored in _stored(experiment, seed).items():
-            asked = vars(experiment.settings(network, seed).as_options())
-            for option, was in vars(stored.as_options()).items():
+            asked = vars(Options.of(experiment.settings(network, seed)[0]))
+            for option, was in vars(Options.of(stored)).items():
                 if was != asked[option]:
                     raise UsageError(
                         f"{experiment.run(network, seed).path} has --{option} {was}, and this call "
@@ -115,29 +114,40 @@ def _check_equal_budgets(experiment: Experiment) -> None:
                     )
 
 
-def _check_same_data(experiment: Experiment, examples: list[Example], cache: Path) -> None:
+def _first_run(experiment: Experiment, seed: int) -> RunFolder | None:
+    """The run whose split the other rows of that seed share."""
+    return next((experiment.run(network, seed) for network in _stored(experiment, seed)), None)
+
+
+def _check_same_data(experiment: Experiment, data: TrainingData, cache: Path) -> None:
     for seed in experiment.seeds:
-        if stored := list(_stored(experiment, seed).values()):
-            digest = pipeline.corpus_for(experiment.data, examples, stored[0], cache).digest()
-            if any(settings.data_digest != digest for settings in stored):
+        if first := _first_run(experiment, seed):
+            try:
+                digest = pipeline.stored_corpus(first, data, cache).digest()
+            except DataError:
+                digest = None
+            if any(s.data_digest != digest for s in _stored(experiment, seed).values()):
                 raise DataError(
                     f"The runs in {experiment.out} were made on other photos than those in "
                     f"{experiment.data}. Choose another --out."
                 )
 
 
-def expected_seconds(
-    examples: list[Example], runs: Sequence[tuple[RunSettings, RunFolder]]
+def _expected_seconds(
+    experiment: Experiment, examples: list[Example], runs: Sequence[tuple[str, int]]
 ) -> float:
     """This loads every network's weights, so missing ones stop a table before it starts."""
     seconds_per_photo: dict[str, float] = {}
     total = 0.0
-    for settings, run in runs:
-        recipe, checkpoint = settings.recipe, run.read_checkpoint()
+    for run in runs:
+        settings, start = experiment.settings(*run)
+        recipe, checkpoint = settings.recipe, experiment.run(*run).read_checkpoint()
         train = len(in_split(examples, "train")) or round(len(examples) * (1 - 2 * recipe.held_out))
         if settings.network not in seconds_per_photo:
             batch_size = max(min(recipe.batch_size, train), 2)
-            seconds_per_photo[settings.network] = _seconds_per_photo(settings, batch_size)
+            seconds_per_photo[settings.network] = _seconds_per_photo(
+                settings, start, batch_size, experiment.device
+            )
         epochs = range(len(checkpoint.history) if checkpoint else 0, recipe.epochs)
         areas = [(recipe.size_at(e / recipe.epochs) / recipe.framing.size) ** 2 for e in epochs]
         checked = (len(examples) - train) * (len(epochs) / 2 + 2)
@@ -146,17 +156,21 @@ def expected_seconds(
     return total
 
 
-def _seconds_per_photo(settings: RunSettings, batch_size: int) -> float:
+def _seconds_per_photo(
+    settings: RunSettings, start: TrainedModel | str, batch_size: int, device: str | None
+) -> float:
     keep_freed_memory()
-    recipe, accelerator, rng = settings.recipe, start_accelerator(), np.random.default_rng(0)
-    network = starting_network(settings.model_copy(update={"labels": ["a", "b"]}))
-    learner = Learner.prepare(network.train(), recipe, accelerator)
+    recipe, accelerator, rng = settings.recipe, start_accelerator(device), np.random.default_rng(0)
+    network = starting_network(replace(settings, labels=["a", "b"]), start)
+    trainer = Trainer(network.train(), recipe, accelerator)
     size, augmentation = recipe.framing.size, AUGMENTATIONS[recipe.augmentation]
     photo = Image.fromarray(rng.integers(0, 256, (size, size, 3), np.uint8))
 
     def step() -> None:
         pixels = np.stack([np.asarray(augmentation(photo, size, rng)) for _ in range(batch_size)])
-        learner.step(torch.from_numpy(pixels), torch.arange(batch_size) % 2, 0.0)
+        rows, meter = torch.arange(batch_size), Meter()
+        trainer.step(Batch(torch.from_numpy(pixels), rows % 2, rows), 0.0, meter)
+        meter.loss()  # Waits for the device.
 
     step()  # The first one also sets up kernels and memory.
     started, steps = time.monotonic(), 0

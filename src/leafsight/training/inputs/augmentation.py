@@ -14,7 +14,7 @@ BILINEAR = Image.Resampling.BILINEAR
 _RGB_TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
 _YIQ_TO_RGB = np.linalg.inv(_RGB_TO_YIQ)
 _MID_GREY = (124, 116, 104)
-Change: TypeAlias = Callable[[Image.Image, Generator], Image.Image]
+Transform: TypeAlias = Callable[[Image.Image, Generator], Image.Image]
 
 
 def horizontal_flip(image: Image.Image, _: Generator) -> Image.Image:
@@ -109,7 +109,7 @@ def fog(image: Image.Image, rng: Generator) -> Image.Image:
 
 @dataclass(frozen=True)
 class Augmentation:
-    changes: tuple[tuple[Change, float], ...] = ()  # Each with its chance.
+    transforms: tuple[tuple[Transform, float], ...] = ()  # Each with its chance.
     shortest_crop: float = 1.0  # As a share of the side.
     # For sources where a photo shows its disease all over, so that any part keeps the label.
     shortest_crop_of: Mapping[str, float] = field(default_factory=dict)
@@ -123,9 +123,9 @@ class Augmentation:
         corner = rng.random(2) * (image.size - sides)
         right, bottom = np.minimum(corner + sides, image.size)
         image = image.resize((size, size), BILINEAR, (corner[0], corner[1], right, bottom))
-        for change, chance in self.changes:
+        for transform, chance in self.transforms:
             if rng.random() < chance:
-                image = change(image, rng)
+                image = transform(image, rng)
         return image
 
 

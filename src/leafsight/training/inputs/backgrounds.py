@@ -1,7 +1,5 @@
 """Moving lab leaves outdoors, so that a plain background says nothing about the class."""
 
-import functools
-
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageFilter
@@ -71,11 +69,16 @@ def outdoors(
     return canvas
 
 
-class Scenery:
+class BackgroundSwap:
     """Its scenes are training photos without lesions, from sources that are not a lab."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
+        self._cache, train = corpus.cache, corpus.part("train")
+        by_source = grouped(train, lambda example: example.source)
+        self._labs = {source for source, part in by_source.items() if self._is_lab(part)}
+        outside = [example for example in train if example.source not in self._labs]
+        clean = [e for e in outside if is_healthy(e.label) or is_no_leaf(e.label)]
+        self._scenes = list(grouped(clean, lambda example: example.source).values())
 
     def move(self, photo: Image.Image, example: Example, rng: Generator) -> Image.Image:
         if not self._scenes or is_no_leaf(example.label):
@@ -86,23 +89,12 @@ class Scenery:
         scenes = self._scenes[rng.integers(len(self._scenes))]
         scene = self._photo(scenes[rng.integers(len(scenes))])
         copies = int(rng.integers(3, 6)) if rng.random() < _TWIG_CHANCE else 1
-        return outdoors(photo, mask or blade_mask(photo, rng), scene, rng, copies)
+        return outdoors(photo, blade_mask(photo, rng) if mask is None else mask, scene, rng, copies)
 
-    @functools.cached_property
-    def _labs(self) -> set[str]:
-        labs = set()
-        for source, examples in grouped(self._corpus.part("train"), lambda e: e.source).items():
-            judged = examples[:_PHOTOS_JUDGED]
-            plain = sum(leaf_mask(self._photo(example)) is not None for example in judged)
-            if plain >= _LAB_SHARE * len(judged):
-                labs.add(source)
-        return labs
-
-    @functools.cached_property
-    def _scenes(self) -> list[list[Example]]:
-        outside = [e for e in self._corpus.part("train") if e.source not in self._labs]
-        clean = [e for e in outside if is_healthy(e.label) or is_no_leaf(e.label)]
-        return list(grouped(clean, lambda e: e.source).values())
+    def _is_lab(self, examples: list[Example]) -> bool:
+        judged = examples[:_PHOTOS_JUDGED]
+        plain = sum(leaf_mask(self._photo(example)) is not None for example in judged)
+        return plain >= _LAB_SHARE * len(judged)
 
     def _photo(self, example: Example) -> Image.Image:
-        return Image.fromarray(self._corpus.pixels([example])[0])
+        return Image.fromarray(self._cache.read([example.path])[0])

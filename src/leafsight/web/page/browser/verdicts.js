@@ -42,11 +42,11 @@ function doubtOfCondition([best, second], { thresholds, rules }) {
   if (best.healthy && needed <= best.p && best.p < thresholds.healthy_confidence) return ["close_call", "barely_healthy"];
   if (best.p >= needed) return;
   if (!second) return ["close_call", "weak_signs"];
-  const [part, whole] = [best, second].sort((a, b) => a.label.length - b.label.length);
-  const start = `${part.label}_and_`;
-  if (whole.label.startsWith(start) && best.p + second.p >= needed) {
-    const [sure, rest] = [capitalised(part.condition.toLowerCase()), whole.label.slice(start.length)];
-    return ["close_call", "partly_sure", { sure: sure.replaceAll("_", " "), rest: rest.replaceAll("_", " ") }];
+  const [part, whole] = [best.parts, second.parts].sort((a, b) => a.length - b.length);
+  const joins = part.length < whole.length && part.every((name, i) => name === whole[i]) && best.crop === second.crop;
+  if (joins && best.p + second.p >= needed) {
+    const sure = capitalised(part.join(" and ").toLowerCase());
+    return ["close_call", "partly_sure", { sure, rest: whole.slice(part.length).join(" and ") }];
   }
   return ["close_call", "close_call", { first: best.plain, second: second.plain }];
 }

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -7,8 +9,8 @@ from leafsight.training.starting_weights import starting_network
 
 
 def start_from(run, labels, network="model-lite"):
-    settings = resolve_settings(run.path, Options(network, weights=str(run.path)))
-    return starting_network(settings.model_copy(update={"labels": labels})).state_dict()
+    settings, start = resolve_settings(run.path, Options(network, weights=str(run.path)))
+    return starting_network(replace(settings, labels=labels), start).state_dict()
 
 
 def test_a_run_is_taken_over_whole_for_its_own_labels(trained_run):

@@ -1,0 +1,61 @@
+"""The verdict rules exist in Python and in JavaScript, and must agree."""
+
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+import leafsight
+from leafsight.diagnosis.plants import one_verdict
+from leafsight.diagnosis.results import Reading
+from leafsight.diagnosis.verdicts import Judge
+from leafsight.web.page_content import about_model, page_files
+
+NODE = shutil.which("node")
+pytestmark = pytest.mark.skipif(not NODE, reason="Node.js is not installed")
+TWINS = """
+import { readFileSync } from "node:fs";
+import { oneVerdict } from "./together.js";
+import { verdict } from "./verdicts.js";
+
+const [about, plants] = JSON.parse(readFileSync(0, "utf8"));
+const judged = ([crop, readings]) => readings.map((reading) => verdict(reading, about, crop));
+console.log(JSON.stringify(plants.map((plant) => oneVerdict(judged(plant), about))));
+"""
+
+
+@pytest.mark.parametrize("name", ["crops", "lite20"])
+def test_both_languages_give_the_same_verdicts(tmp_path, name):
+    model, rng = leafsight.load(name), np.random.default_rng(0)
+    labels, limits = model.info.labels, model.info.thresholds
+
+    def reading(favourites):
+        logits = rng.normal(0, 1, len(labels))
+        logits[favourites] += rng.uniform(2, 11, 2)
+        return {
+            "probabilities": (np.exp(logits) / np.exp(logits).sum()).tolist(),
+            "novelty": limits.novelty * rng.uniform(0, 1.1),
+            "brightness": limits.brightness * rng.uniform(0.8, 4),
+            "sharpness": limits.sharpness * rng.uniform(0.8, 4),
+        }
+
+    starts = rng.integers(len(labels) - 1, size=1500)
+    plants = [
+        ([None, None, "apple"][i % 3], [reading([s, s + 1]) for _ in range(rng.integers(1, 4))])
+        for i, s in enumerate(starts)
+    ]
+    for file, content in page_files("browser").items():
+        (tmp_path / file).write_bytes(content)
+    (tmp_path / "package.json").write_text('{"type": "module"}')
+    (tmp_path / "twins.js").write_text(TWINS)
+    given = json.dumps([about_model(model), plants])
+    answers = json.loads(
+        subprocess.check_output([NODE, tmp_path / "twins.js"], input=given.encode())
+    )
+    for (crop, readings), answer in zip(plants, answers, strict=True):
+        judge = Judge(labels, limits, crop)
+        arrays = (r | {"probabilities": np.array(r["probabilities"])} for r in readings)
+        assert answer == one_verdict([judge.verdict(Reading(**r)) for r in arrays]).as_dict()
+    assert len({answer.get("doubt") for answer in answers}) >= 8
