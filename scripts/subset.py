@@ -1,9 +1,9 @@
 """Print part of a CSV list, with absolute paths.
 
-    python scripts/subset.py LIST... [--only NAME...] [--without NAME...] [--most N]
+    python scripts/subset.py LIST... [--only NAME...] [--without NAME...] [--most [NAME=]N...]
 
 A name is a source, a crop, a label or a split. --most limits the training photos of each class
-and source.
+and source, in general or for one name. A quarter as many validation photos are kept.
 """
 
 import argparse
@@ -16,21 +16,26 @@ from leafsight.datasets.reading import read_examples
 from leafsight.support.text import csv_line
 from leafsight.taxonomy.labels import crop_of
 
+VAL_SHARE = 0.25
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lists", type=Path, nargs="+")
     parser.add_argument("--only", nargs="+")
     parser.add_argument("--without", nargs="+", default=[])
-    parser.add_argument("--most", type=int, default=math.inf)
+    parser.add_argument("--most", nargs="+", default=[])
     arguments, taken = parser.parse_args(), Counter()
+    limits = {name: int(most) for name, _, most in (m.rpartition("=") for m in arguments.most)}
     sys.stdout.write(csv_line(("path", "label", "split", "source", "group")))
     for file in arguments.lists:
         for e in read_examples(file):
             names = {e.source, crop_of(e.label), e.label, e.split}
             if names.isdisjoint(arguments.without) and names & set(arguments.only or names):
-                taken[e.label, e.source] += e.split == "train"
-                if e.split != "train" or taken[e.label, e.source] <= arguments.most:
+                most = next((limits[n] for n in limits if n in names), limits.get("", math.inf))
+                taken[e.label, e.source, e.split] += 1
+                share = {"train": 1, "val": VAL_SHARE}.get(e.split, math.inf)
+                if taken[e.label, e.source, e.split] <= share * most:
                     sys.stdout.write(csv_line((str(e.path), e.label, e.split, e.source, e.group)))
 
 

@@ -34,7 +34,16 @@ def test_a_folder_is_searched_and_bad_files_are_named(diagnose, trip):
     ]
     unreadable, answered = call.json_lines()[:2]
     assert set(unreadable) == {"path", "status", "reason"}
-    assert set(answered) == {"path", "status", "label", "confidence", "top"}
+    assert set(answered) == {
+        "path",
+        "status",
+        "label",
+        "confidence",
+        "top",
+        "health",
+        "crop",
+        "shortlist",
+    }
     assert answered["top"][0] == {"label": "apple___healthy", "probability": answered["confidence"]}
 
 

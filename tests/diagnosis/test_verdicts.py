@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -24,10 +26,12 @@ LIMITS = Thresholds(
 )
 
 
-def verdict(crop=None, novelty=1.0, brightness=0.5, **shares):
+def verdict(crop=None, novelty=1.0, brightness=0.5, sickness=None, limits=LIMITS, **shares):
     probabilities = np.array([shares.get(name, 1e-6) for name in LABELS], np.float32)
-    reading = Reading(probabilities / probabilities.sum(), novelty, brightness, 0.5)
-    return Judge(list(LABELS.values()), LIMITS, crop).verdict(reading)
+    reading = Reading(
+        probabilities / probabilities.sum(), novelty, brightness, 0.5, sickness=sickness
+    )
+    return Judge(list(LABELS.values()), limits, crop).verdict(reading)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,73 @@ def test_doubt_about_frogeye_does_not_hide_the_scab():
     assert verdict(scab=35, both=35, rust=30).reason.startswith("Too close")
 
 
+@pytest.mark.parametrize(
+    ("shares", "health", "crop", "shortlist", "summary"),
+    [
+        ({"rust": 85, "scab": 15}, "sick", "apple", "rust", None),
+        ({"healthy": 99, "scab": 1}, "healthy", "apple", "healthy", None),
+        (
+            {"rust": 60, "scab": 39, "healthy": 1},
+            "sick",
+            "apple",
+            "rust scab",
+            "Apple, sick: rust or scab",
+        ),
+        (
+            {"rust": 60, "healthy": 40},
+            "unknown",
+            "apple",
+            "rust healthy",
+            "Apple; it may be healthy or sick",
+        ),
+        (
+            {"rust": 60, "blight": 40},
+            "sick",
+            None,
+            "rust blight",
+            "Sick: apple rust or corn blight",
+        ),
+        ({"rust": 1, "novelty": 3}, "unknown", None, "rust", None),
+        ({"blight": 99, "scab": 1}, "unknown", "corn", "blight", "Corn; it may be healthy or sick"),
+        ({"car": 90, "scab": 10, "sickness": 1}, "unknown", None, "", None),
+        (
+            {"healthy": 55, "pepper": 45, "sickness": 0},
+            "healthy",
+            None,
+            "healthy pepper",
+            "Healthy",
+        ),
+        (
+            {"rust": 1, "novelty": 3, "sickness": 1},
+            "sick",
+            None,
+            "rust",
+            "Sick, perhaps with something that I don't know",
+        ),
+    ],
+)
+def test_what_is_sure_is_told_when_the_condition_is_not(shares, health, crop, shortlist, summary):
+    result = verdict(**shares)
+    assert (result.health, result.crop, result.summary) == (health, crop, summary)
+    assert result.shortlist == tuple(LABELS[name] for name in shortlist.split())
+
+
+@pytest.mark.parametrize(
+    ("sickness", "health"), [(0.05, "healthy"), (0.3, "unknown"), (0.95, "sick")]
+)
+def test_healthy_needs_evidence_of_health(sickness, health):
+    result = verdict(healthy=1, sickness=sickness)
+    assert (result.health, result.status == "ok") == (health, health == "healthy")
+    assert verdict(healthy=1, sickness=sickness, novelty=3).health != "healthy"
+
+
+def test_a_named_crop_is_believed_as_far_as_the_model_has_learned_to():
+    trusting = replace(LIMITS, named_crop_odds=10)
+    assert verdict("apple", rust=20, pepper=80, limits=trusting).status == "ok"
+    assert verdict("apple", rust=2, pepper=98, limits=trusting).doubt == "wrong_crop"
+    assert verdict("apple", rust=20, car=80, limits=trusting).doubt == "no_leaf"
+
+
 def test_an_unknown_crop_lists_the_known():
     with pytest.raises(UsageError, match="apple, corn"):
         verdict(crop="other")
@@ -81,6 +152,7 @@ UNREADABLE = Diagnosis("unreadable", reason="empty")
         ([HEALTHY, HEALTHY, verdict(rust=60, healthy=40)], "unsure", "rust"),
         ([HEALTHY, verdict(healthy=1, novelty=5)], "unsure", "healthy"),
         ([HEALTHY, verdict(rust=1, brightness=0), UNREADABLE], "ok", "healthy"),
+        ([HEALTHY, verdict(healthy=1, sickness=1)], "unsure", "healthy"),
         ([RUST, RUST, SCAB], "unsure", "rust"),
         ([RUST, verdict(pepper=1)], "unsure", "rust"),
         ([UNREADABLE], "unreadable", None),
@@ -94,3 +166,9 @@ def test_one_verdict_for_a_plant(photos, status, name):
 
 def test_two_diseases_are_both_named():
     assert "rust in 2 photos; apple: scab in 1 photo" in one_verdict([RUST, SCAB, RUST]).reason
+
+
+def test_one_sick_leaf_makes_a_sick_plant_even_without_a_name():
+    plant = one_verdict([HEALTHY, verdict(healthy=60, rust=40), verdict(rust=55, scab=45)])
+    assert (plant.health, plant.summary) == ("sick", "Apple, sick: rust or scab")
+    assert one_verdict([HEALTHY, verdict(pepper=1)]).health == "unknown"

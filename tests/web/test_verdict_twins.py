@@ -34,7 +34,8 @@ def test_both_languages_give_the_same_verdicts(tmp_path, name):
     def reading(favourites):
         logits = rng.normal(0, 1, len(labels))
         logits[favourites] += rng.uniform(2, 11, 2)
-        return {
+        sickness = {"sickness": rng.beta(0.2, 0.2)} if rng.random() < 0.5 else {}
+        return sickness | {
             "probabilities": (np.exp(logits) / np.exp(logits).sum()).tolist(),
             "novelty": limits.novelty * rng.uniform(0, 1.1),
             "brightness": limits.brightness * rng.uniform(0.8, 4),

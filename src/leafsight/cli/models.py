@@ -33,6 +33,8 @@ def _lines(model: Model) -> list[str]:
     for crop in model.crops:
         known = [condition_of(label) for label in model.labels if crop_of(label) == crop]
         remark = " (no healthy class, so always unsure)" * (crop in without_healthy)
+        if evidence := model.info.evidence_for(crop):
+            remark += f" (from {evidence})"
         lines.append(f"  {crop}: {', '.join(known).replace('_', ' ')}{remark}")
     if plain := [label for label in model.labels if not crop_of(label)]:
         lines.append(f"  labels: {', '.join(plain)}")

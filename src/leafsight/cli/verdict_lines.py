@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 
+from leafsight.diagnosis.report import telling_apart
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.support.text import aligned, certainty, csv_line, printable
 from leafsight.taxonomy.labels import plain_name
@@ -23,7 +24,7 @@ class VerdictPrinter:
     ) -> None:
         self._form = form
         self._columns = ["path", "status", "label", "confidence", "reason"]
-        self._columns += ["heatmap"] * heatmaps
+        self._columns += ["heatmap"] * heatmaps + ["health", "crop", "shortlist", "summary"]
         if form == "table":
             path_width = min(max(map(cell_len, (*map(printable, paths), _PLANT))), _WIDEST_PATH)
             label_width = max(map(cell_len, (*map(plain_name, labels), _HEADER[2])))
@@ -36,7 +37,8 @@ class VerdictPrinter:
         if self._form == "json":
             print(json.dumps(result.as_dict()))
         elif self._form == "csv":
-            print(csv_line(getattr(result, name) for name in self._columns), end="")
+            cells = result.as_dict() | {"shortlist": "; ".join(result.shortlist)}
+            print(csv_line(map(cells.get, self._columns)), end="")
         else:
             print(self._table_lines(result))
 
@@ -48,12 +50,16 @@ class VerdictPrinter:
                 self.print_photo(result)
 
     def _table_lines(self, result: Diagnosis) -> str:
-        confidence = "" if result.confidence is None else certainty(result.confidence)
-        cells = (str(result.path), result.status, plain_name(result.label or ""), confidence)
+        likeliest = ("", "")
+        if result.label and result.confidence is not None and result.doubt != "no_leaf":
+            likeliest = (plain_name(result.label), certainty(result.confidence))
+        cells = (str(result.path), result.status, *likeliest)
         lines = [aligned([printable(cell) for cell in cells], self._widths)]
-        if result.reason:
-            width = max(shutil.get_terminal_size((1000, 0)).columns - 5, 20)
-            lines += [f"    {line}" for line in textwrap.wrap(printable(result.reason), width)]
+        remarks = [result.summary and f"{result.summary}.", result.reason]
+        remarks += [f"{notes.name}. {notes.look_for}" for notes in telling_apart(result)]
+        width = max(shutil.get_terminal_size((1000, 0)).columns - 5, 20)
+        for remark in filter(None, remarks):
+            lines += [f"    {line}" for line in textwrap.wrap(printable(remark), width)]
         if result.heatmap:
             lines.append(f"    Heat map: {printable(result.heatmap)}")
         return "\n".join(lines)

@@ -6,14 +6,20 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
+from leafsight.diagnosis import closer_look
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
 from leafsight.diagnosis.loading import start_session
 from leafsight.diagnosis.model_file import open_model_file
 from leafsight.diagnosis.plants import one_verdict
 from leafsight.diagnosis.results import OUTPUT_NAMES, Diagnosis, Reading
 from leafsight.diagnosis.verdicts import Judge
-from leafsight.errors import UsageError
-from leafsight.photos.decoding import PhotoSource, Pixels, pixels_or_fault
+from leafsight.errors import PhotoError, UsageError
+from leafsight.photos.decoding import (
+    PhotoSource,
+    Pixels,
+    read_pixels,
+    read_pixels_and_detail,
+)
 from leafsight.support.iteration import map_in_order
 from leafsight.taxonomy.labels import crops_in, is_other
 
@@ -77,18 +83,37 @@ class Model:
         return Judge(self.info.labels, self.info.thresholds, crop)
 
     def _diagnose(self, photo: PhotoSource, judge: Judge, heat: bool) -> Diagnosis:
-        pixels = pixels_or_fault(photo, self.info.framing)
-        if isinstance(pixels, str):
-            result = Diagnosis("unreadable", reason=pixels)
-        else:
-            result = self._verdict(self.read(pixels), judge, heat)
+        try:
+            result = self._verdict(*self._pixels(photo), judge, heat)
+        except PhotoError as error:
+            result = Diagnosis("unreadable", reason=str(error))
         if isinstance(photo, str | os.PathLike):
             return replace(result, path=os.fspath(photo))
         return result
 
-    def _verdict(self, reading: Reading, judge: Judge, heat: bool) -> Diagnosis:
+    def _pixels(self, photo: PhotoSource) -> tuple[Pixels, Pixels | None]:
+        framing = self.info.framing
+        if not self.info.thresholds.closer_look:
+            return read_pixels(photo, framing), None
+        least_side = round(closer_look.LEAST_DETAIL * framing.stretch)
+        return read_pixels_and_detail(photo, framing, closer_look.ZOOM, least_side)
+
+    def _verdict(
+        self, pixels: Pixels, detail: Pixels | None, judge: Judge, heat: bool
+    ) -> Diagnosis:
+        reading, corner = self.read(pixels), None
         verdict = judge.verdict(reading)
-        if not heat or reading.heatmaps is None:
+        if detail is not None and reading.heatmaps is not None and closer_look.is_due(verdict):
+            window = closer_look.window_for(verdict, reading, judge)
+            closer = self.read(closer_look.cut_out(detail, window, reading.heatmaps.shape[1]))
+            # A part tells less of the crop than the whole does.
+            second = (self._judge(verdict.crop, heat) if verdict.crop else judge).verdict(closer)
+            if closer_look.decides(verdict, second):
+                verdict, reading, corner = second, closer, window
+            elif closer_look.objects(verdict, closer):
+                verdict = closer_look.not_surely_healthy(verdict)
+        if not heat or reading.heatmaps is None or verdict.doubt == "no_leaf":
             return verdict
         grid = scaled_heat(reading.heatmaps[self.info.labels.index(str(verdict.label))])
+        grid = grid if corner is None else closer_look.on_whole_photo(grid, corner)
         return replace(verdict, heat=grid, focus=hottest_point(grid, self.info.framing))

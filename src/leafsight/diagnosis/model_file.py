@@ -9,8 +9,9 @@ import msgspec
 
 from leafsight.errors import ModelError
 from leafsight.photos.decoding import Framing
+from leafsight.support.text import counted
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VERSION_KEY = "leafsight.format_version"
 INFO_KEY = "leafsight.info"
 CHECKSUM_KEY = "leafsight.sha256"
@@ -26,6 +27,20 @@ class Thresholds:
     novelty: float
     brightness: float
     sharpness: float
+    # From format 2. Only an experiment that leaves sources out fits these.
+    sick_confidence: float | None = None
+    crop_confidence: float | None = None
+    shortlist: float = 0.03  # The least probability on it, as a share of the highest.
+    named_crop_odds: float = 1.0  # How much likelier a crop is for the user having named it.
+    closer_look: bool = False
+
+    @property
+    def for_sick(self) -> float:
+        return self.sick_confidence or self.healthy_confidence
+
+    @property
+    def for_crop(self) -> float:
+        return self.crop_confidence or self.healthy_confidence
 
 
 @dataclass(frozen=True)
@@ -53,11 +68,23 @@ class ModelInfo:
     framing: Framing
     thresholds: Thresholds
     origin: Origin
-    scores: dict[str, Score] = field(default_factory=dict)  # By split.
+    scores: dict[str, Score] = field(default_factory=dict)  # By split, and "left out".
+    # By crop: the setting (field, lab and so on) of each source of its training photos.
+    crop_sources: dict[str, dict[str, str]] = field(default_factory=dict)
     credits: list[str] = field(default_factory=list)
     # By split: the photos that it was trained and tuned on, as `SeenPhotos` packs them.
     seen: dict[str, str] = field(default_factory=dict)
     seen_codes: dict[str, str] = field(default_factory=dict)
+
+    def evidence_for(self, crop: str) -> str | None:
+        """What stands behind its answers on that crop, in words."""
+        settings = self.crop_sources.get(crop, {}).values()
+        if not settings or "" in settings:  # The user's own sources: their setting is not known.
+            return counted(len(settings), "source") if settings else None
+        outdoors = sum(setting != "lab" for setting in settings)
+        if outdoors > 1:
+            return "several field sources"
+        return "one field source" if outdoors else "lab photos only"
 
     def summary(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if not name.startswith("seen")}

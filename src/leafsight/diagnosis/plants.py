@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from leafsight.diagnosis.results import Diagnosis
+from leafsight.diagnosis.results import NOTHING_SEEN, Diagnosis, Health
 from leafsight.diagnosis.verdicts import REASONS
 from leafsight.support.iteration import grouped
 from leafsight.support.text import counted
 from leafsight.taxonomy.labels import crop_of, is_healthy, plain_name
-
-# Such photos say nothing about the plant, either way.
-_SAY_NOTHING = ("dark", "blurred", "no_leaf")
 
 
 def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
@@ -18,7 +15,7 @@ def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
     readable = [photo for photo in photos if photo.status != "unreadable"]
     if not readable:
         return Diagnosis("unreadable", reason=REASONS["none_readable"], photos=tuple(photos))
-    telling = [photo for photo in readable if photo.doubt not in _SAY_NOTHING] or readable
+    telling = [photo for photo in readable if photo.doubt not in NOTHING_SEEN] or readable
     sure = [photo for photo in telling if photo.status == "ok"]
     sure_sick = [photo for photo in sure if not is_healthy(str(photo.label))]
     maybe_sick = [
@@ -26,7 +23,8 @@ def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
         for photo in telling
         if not is_healthy(str(photo.label)) or photo.doubt not in (None, "close_call")
     ]
-    verdict = _best_supported(sure_sick or maybe_sick or sure or telling)
+    sick = [photo for photo in telling if photo.health == "sick"]
+    verdict = _best_supported(sure_sick or sick or maybe_sick or sure or telling)
     crops = {crop_of(str(photo.label)) for photo in sure}
     if len(crops) > 1:
         verdict = _disputed(verdict, REASONS["different_crops"], sure)
@@ -54,6 +52,15 @@ def _disputed(verdict: Diagnosis, reason: str, photos: Sequence[Diagnosis]) -> D
         f"{plain_name(str(group[0].label))} in {counted(len(group), 'photo')}"
         for group in _by_label(photos)
     )
+    same_crop = all(photo.crop == verdict.crop for photo in photos)
+    crop = verdict.crop if same_crop else None
+    health: Health = "sick" if verdict.health == "sick" else "unknown"
     return replace(
-        verdict, status="unsure", doubt="photos_disagree", reason=reason.format(found=found)
+        verdict,
+        status="unsure",
+        doubt="photos_disagree",
+        reason=reason.format(found=found),
+        health=health,
+        crop=crop,
+        shortlist=tuple(str(group[0].label) for group in _by_label(photos)),
     )

@@ -10,12 +10,13 @@ from PIL import Image
 from leafsight.diagnosis.heatmaps import heatmap_name, jpeg_bytes, overlay
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Diagnosis
+from leafsight.diagnosis.verdicts import TOP_COUNT
 from leafsight.errors import PhotoError
 from leafsight.photos.decoding import Framing, PhotoSource, read_photo
 from leafsight.support.files import check_not_the_users, write_atomically
 from leafsight.support.iteration import map_in_order
-from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe
-from leafsight.taxonomy.labels import is_healthy
+from leafsight.taxonomy.conditions import NOTES_CAVEAT, Condition, describe
+from leafsight.taxonomy.labels import crop_of, is_healthy
 
 _HEATMAP_SIDE = 800
 _THUMBNAIL_SIDE = 320
@@ -79,6 +80,14 @@ def _thumbnail(picture: Image.Image) -> bytes:
     return jpeg_bytes(picture)
 
 
+def telling_apart(result: Diagnosis) -> list[Condition]:
+    """The notes on the likeliest diseases of a leaf that is surely sick, with one of them."""
+    if result.health != "sick" or result.doubt not in ("close_call", "photos_disagree"):
+        return []
+    suspects = [label for label in result.shortlist if result.crop in (None, crop_of(label))]
+    return [notes for notes in map(describe, suspects[:TOP_COUNT]) if notes.look_for]
+
+
 def write_trip_report(
     file: Path, model_name: str, cards: Sequence[Card], plant: Diagnosis | None
 ) -> None:
@@ -93,7 +102,9 @@ def write_trip_report(
         cards=cards,
         found=Counter(result.label for result in results if result.status == "ok").most_common(),
         statuses=Counter(result.status for result in results),
+        sick=sum(result.status == "unsure" and result.health == "sick" for result in results),
         describe=describe,
+        telling_apart=telling_apart,
         is_healthy=is_healthy,
         caveat=NOTES_CAVEAT,
     )

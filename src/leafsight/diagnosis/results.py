@@ -17,8 +17,13 @@ Doubt: TypeAlias = Literal[
     "unfamiliar",
     "no_healthy_class",
     "close_call",
+    "suspect_marks",
     "photos_disagree",
 ]
+Health: TypeAlias = Literal["healthy", "sick", "unknown"]
+
+# Such a photo says nothing about a plant, either way.
+NOTHING_SEEN: tuple[Doubt, ...] = ("dark", "blurred", "no_leaf")
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Reading:
     brightness: float
     sharpness: float
     heatmaps: Floats | None = None
+    sickness: float | None = None
 
 
 OUTPUT_NAMES = tuple(output.name for output in fields(Reading))
@@ -57,6 +63,11 @@ class Diagnosis:
     photos: tuple["Diagnosis", ...] = ()
     # The heat map on the network's own grid, from 0 to 1.
     heat: Floats | None = field(default=None, repr=False, compare=False)
+    # What is sure even where the condition is not.
+    health: Health = "unknown"
+    crop: str | None = None
+    shortlist: tuple[str, ...] = ()
+    summary: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `--format json` prints."""
@@ -65,6 +76,10 @@ class Diagnosis:
             "status": self.status,
             "label": self.label,
             "confidence": self.confidence,
+            "health": self.health if self.label else None,
+            "crop": self.crop,
+            "shortlist": list(self.shortlist) if self.label else None,
+            "summary": self.summary,
             "reason": self.reason,
             "doubt": self.doubt,
             "top": [dict(vars(candidate)) for candidate in self.top] or None,

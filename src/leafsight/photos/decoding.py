@@ -5,6 +5,7 @@ import functools
 import io
 import os
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, TypeAlias
 
@@ -66,6 +67,24 @@ def pixels_or_fault(source: PhotoSource, framing: Framing) -> Pixels | str:
 
 def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image.Image:
     """The upright sRGB photo, with its longer side, or both if `square`, `side` pixels long."""
+    with _decoded(source, side) as (image, profile):
+        return _resize(image, profile, side, square)
+
+
+def read_pixels_and_detail(
+    source: PhotoSource, framing: Framing, zoom: int, least_side: int
+) -> tuple[Pixels, Pixels | None]:
+    """From one decoding: also the photo at `zoom` times the size, if it has `least_side` pixels."""
+    with _decoded(source, least_side) as (image, profile):
+        pixels = framing.middle(np.asarray(_resize(image, profile, framing.stretch, True)))
+        if min(image.size) < least_side:
+            return pixels, None
+        return pixels, np.asarray(_resize(image, profile, zoom * framing.stretch, True))
+
+
+@contextlib.contextmanager
+def _decoded(source: PhotoSource, side: int) -> Iterator[tuple[Image.Image, bytes | None]]:
+    """The upright photo, at no less than `side` if it had that, and its colour profile."""
     try:
         with contextlib.ExitStack() as stack:
             image = _open(source, stack)
@@ -76,7 +95,7 @@ def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image
             if isinstance(image, JpegImagePlugin.JpegImageFile) and image is not source:
                 image.draft(None, (side, side))  # Decodes at a half, a quarter or an eighth.
             image.load()
-            return _resize(_upright(image), image.info.get("icc_profile"), side, square)
+            yield _upright(image), image.info.get("icc_profile")
     except PhotoError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:

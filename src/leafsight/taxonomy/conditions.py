@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leafsight.taxonomy.labels import (
+    condition_of,
     crop_of,
     is_healthy,
     loose_spelling,
@@ -13,7 +14,9 @@ from leafsight.taxonomy.labels import (
     standard_label,
 )
 
-NOTES_CAVEAT = "These notes are model-written, and no plant pathologist has reviewed them."
+NOTES_CAVEAT = (
+    "The notes on conditions are model-written, and no plant pathologist has reviewed them."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,13 @@ def describe(label: str) -> Condition:
         advice = "Check the underside and other leaves: one photo does not clear a plant."
         return Condition(plain_name(standard_label(label)).title(), look_for=advice)
     return Condition(plain_name(label))
+
+
+def short_name(label: str, with_crop: bool) -> str:
+    """For the middle of a sentence: "common rust", or "corn common rust"."""
+    condition, crop = condition_of(label).replace("_", " "), crop_of(label)
+    condition = "several diseases at once" if condition == "complex" else condition
+    return f"{crop} {condition}" if with_crop and crop else condition
 
 
 @functools.cache

@@ -37,7 +37,7 @@ class BundledModel:
 
     def __init__(self, name: str) -> None:
         self.name, self._model = name, load(name)
-        self.labels = self._model.info.labels
+        self.labels, self.framing = self._model.info.labels, self._model.info.framing
         self.network_name = self._model.info.origin.network
 
     def network(self) -> Network:
@@ -53,7 +53,7 @@ class BundledModel:
 
     def logits(self, paths: Sequence[Path], device: torch.device) -> Tensor:
         model = self._model
-        readings = map_in_order(lambda p: model.read(read_pixels(p, model.info.framing)), paths)
+        readings = map_in_order(lambda p: model.read(read_pixels(p, self.framing)), paths)
         rows = [r.probabilities for r in track(readings, len(paths), "Asking the teacher")]
         return torch.from_numpy(np.stack(rows)).clamp(min=1e-30).log()
 
@@ -65,6 +65,7 @@ class EarlierRun:
         self.name, self._run = str(path), RunFolder(path)
         self._settings = self._run.read_settings()
         self.labels, self.network_name = self._settings.labels, self._settings.network
+        self.framing = self._settings.recipe.framing
 
     def network(self) -> Network:
         return self._run.best_network()
@@ -100,8 +101,8 @@ class EarlierRun:
 
     @torch.no_grad()
     def logits(self, paths: Sequence[Path], device: torch.device) -> Tensor:
-        network, framing = self.network().on(device), self._settings.recipe.framing
-        photos = map_in_order(functools.partial(read_pixels, framing=framing), paths)
+        network = self.network().on(device)
+        photos = map_in_order(functools.partial(read_pixels, framing=self.framing), paths)
         batches = chunks(track(photos, len(paths), "Asking the teacher"), 8)
         return torch.cat([network(torch.from_numpy(np.stack(b)).to(device)).cpu() for b in batches])
 

@@ -9,7 +9,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.results import Candidate, Doubt, Status
+from leafsight.diagnosis.results import Candidate, Doubt, Health, Status
 from leafsight.errors import UsageError
 from leafsight.support.iteration import core_count
 from leafsight.web.page_content import MEDIA_TYPES, about_model, page_files
@@ -43,6 +43,10 @@ class Answer:
     status: Status
     label: str | None = None
     confidence: float | None = None
+    health: Health | None = None
+    crop: str | None = None
+    shortlist: list[str] | None = None
+    summary: str | None = None
     reason: str | None = None
     doubt: Doubt | None = None
     top: list[Candidate] | None = None

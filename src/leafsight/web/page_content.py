@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from leafsight.diagnosis import closer_look
 from leafsight.diagnosis.heatmaps import RAMP_COLOURS
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.verdicts import OTHER_CROPS_WEIGHT, REASONS, TOP_COUNT
+from leafsight.diagnosis.results import NOTHING_SEEN
+from leafsight.diagnosis.verdicts import OTHER_CROPS_WEIGHT, REASONS, SUMMARIES, TOP_COUNT
 from leafsight.support.text import printable
-from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe
+from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe, short_name
 from leafsight.taxonomy.labels import (
     condition_of,
     crop_of,
@@ -30,15 +32,23 @@ _FOLDER = Path(__file__).parent / "page"
 
 def about_model(model: Model) -> dict[str, Any]:
     """Whatever follows from a label's name is worked out here, so that no client repeats it."""
+    thresholds = model.info.thresholds
     return {
         "name": printable(Path(model.name).name or model.info.origin.data),
         **model.info.summary(),
         "crops": model.crops,
+        "evidence": {crop: model.info.evidence_for(crop) for crop in model.crops},
         "has_heatmaps": model.has_heatmaps,
         "classes": [_about_label(label) for label in model.info.labels],
         "caveat": NOTES_CAVEAT,
         "rules": {
             "reasons": REASONS,
+            "summaries": SUMMARIES,
+            "nothing_seen": NOTHING_SEEN,
+            "for_sick": thresholds.for_sick,
+            "for_crop": thresholds.for_crop,
+            "zoom": closer_look.ZOOM,
+            "least_detail": closer_look.LEAST_DETAIL,
             "top_count": TOP_COUNT,
             "other_crops_weight": OTHER_CROPS_WEIGHT,
             "crops_without_healthy": crops_without_healthy(model.info.labels),
@@ -54,6 +64,8 @@ def _about_label(label: str) -> dict[str, Any]:
         "plain": plain_name(label),
         "crop": crop_of(label),
         "condition": condition_of(label),
+        "short": short_name(label, with_crop=False),
+        "short_with_crop": short_name(label, with_crop=True),
         "parts": joined_conditions(label),
         "healthy": is_healthy(label),
         "other": is_other(label),

@@ -1,8 +1,9 @@
 // Results as a file, with the command line's columns.
-const COLUMNS = ["path", "status", "label", "confidence", "reason"];
+const COLUMNS = ["path", "status", "label", "confidence", "reason", "health", "crop", "shortlist", "summary"];
 const FORMULA = /^'*\s*[=+\-@\t\r]/;
 
 function cell(value) {
+  if (Array.isArray(value)) return cell(value.join("; "));
   if (typeof value !== "string") return value ?? "";
   return `"${FORMULA.test(value) ? "'" : ""}${value.replaceAll('"', '""')}"`;
 }

@@ -85,7 +85,8 @@ function describeModel(about) {
   for (const crop of new Set(named.map((kind) => kind.crop))) {
     const conditions = named.filter((kind) => kind.crop === crop).map((kind) => kind.condition);
     const item = byId("known").appendChild(document.createElement("li"));
-    item.textContent = `${crop ? `${capitalised(crop)}: ` : ""}${conditions.join(", ")}`.replaceAll("_", " ");
+    const evidence = about.evidence[crop] ? ` (from ${about.evidence[crop]})` : "";
+    item.textContent = `${crop ? `${capitalised(crop)}: ` : ""}${conditions.join(", ")}${evidence}`.replaceAll("_", " ");
   }
   byId("credits").textContent = about.credits.join(" ");
   byId("privacy").textContent = privacy;

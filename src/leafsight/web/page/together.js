@@ -1,7 +1,6 @@
-// One verdict for several photos of one plant: the twin of diagnosis/together.py.
+// One verdict for several photos of one plant: the twin of diagnosis/plants.py.
 import { classOf, counted, filled } from "./words.js";
 
-const SAY_NOTHING = ["dark", "blurred", "no_leaf"];
 const firstWithAny = (...lists) => lists.find((list) => list.length);
 const distinct = (values) => new Set(values).size;
 
@@ -14,18 +13,27 @@ function byLabel(photos) {
 }
 
 export function oneVerdict(photos, about) {
-  const { reasons } = about.rules;
+  const { reasons, nothing_seen } = about.rules;
   const kindOf = (photo) => classOf(photo.label, about);
   const readable = photos.filter((photo) => photo.status !== "unreadable");
   if (!readable.length) return { status: "unreadable", reason: reasons.none_readable, photos };
-  const telling = firstWithAny(readable.filter((photo) => !SAY_NOTHING.includes(photo.doubt)), readable);
+  const telling = firstWithAny(readable.filter((photo) => !nothing_seen.includes(photo.doubt)), readable);
   const sure = telling.filter((photo) => photo.status === "ok");
   const sureSick = sure.filter((photo) => !kindOf(photo).healthy);
   const maybeSick = telling.filter((photo) => !kindOf(photo).healthy || (photo.doubt && photo.doubt !== "close_call"));
-  const verdict = { ...byLabel(firstWithAny(sureSick, maybeSick, sure, telling))[0][0], photos };
+  const sick = telling.filter((photo) => photo.health === "sick");
+  const verdict = { ...byLabel(firstWithAny(sureSick, sick, maybeSick, sure, telling))[0][0], photos };
   const disputed = (reason, among) => {
     const found = byLabel(among).map((group) => `${kindOf(group[0]).plain} in ${counted(group.length, "photo")}`);
-    return { ...verdict, status: "unsure", doubt: "photos_disagree", reason: filled(reason, { found: found.join("; ") }) };
+    return {
+      ...verdict,
+      status: "unsure",
+      doubt: "photos_disagree",
+      reason: filled(reason, { found: found.join("; ") }),
+      health: verdict.health === "sick" ? "sick" : "unknown",
+      crop: among.every((photo) => photo.crop === verdict.crop) ? verdict.crop : undefined,
+      shortlist: byLabel(among).map((group) => group[0].label),
+    };
   };
   if (distinct(sure.map((photo) => kindOf(photo).crop)) > 1) return disputed(reasons.different_crops, sure);
   if (distinct(sureSick.map((photo) => photo.label)) > 1) return disputed(reasons.different_conditions, sureSick);

@@ -1,7 +1,8 @@
 // Diagnosing in the browser, with ONNX Runtime's WebAssembly build.
+import * as closer from "./closer.js";
 import { install } from "./install.js";
 import * as ort from "./ort.js";
-import { readPixels } from "./pixels.js";
+import { cutOut, decode } from "./pixels.js";
 import { verdict } from "./verdicts.js";
 
 export const privacy = "Photos never leave this device.";
@@ -32,14 +33,33 @@ export async function startEngine({ report, isIdle }) {
   const session = await ort.InferenceSession.create(model);
   install(report, isIdle);
 
+  const { size, stretch } = about.framing;
+
+  async function read(pixels) {
+    const outputs = await session.run({ pixels: new ort.Tensor("uint8", pixels, [1, size, size, 3]) });
+    const reading = { probabilities: Array.from(outputs.probabilities.data), heatmaps: outputs.heatmaps };
+    for (const name of ["novelty", "brightness", "sharpness", "sickness"]) reading[name] = outputs[name]?.data[0];
+    return reading;
+  }
+
   async function diagnose(file, crop) {
-    const { size } = about.framing;
-    const pixels = new ort.Tensor("uint8", await readPixels(file, about.framing), [1, size, size, 3]);
-    const outputs = await session.run({ pixels });
-    const reading = { probabilities: Array.from(outputs.probabilities.data) };
-    for (const name of ["novelty", "brightness", "sharpness"]) reading[name] = outputs[name].data[0];
-    const result = verdict(reading, about, crop);
-    if (outputs.heatmaps) result.heat = heatRows(outputs.heatmaps, about.labels.indexOf(result.label));
+    const { zoom, least_detail } = about.rules;
+    const least = about.thresholds.closer_look ? Math.round(least_detail * stretch) : stretch;
+    const [photo, margin] = [await decode(file, least), Math.floor((stretch - size) / 2)];
+    let reading = await read(cutOut(photo.stretched(stretch), stretch, margin, margin, size));
+    let [result, corner] = [verdict(reading, about, crop)];
+    if (about.thresholds.closer_look && photo.shorterSide >= least && reading.heatmaps && closer.isDue(result)) {
+      const window = closer.windowFor(result, reading, about, crop);
+      const [top, left] = window.map((place) => Math.floor((place * size) / reading.heatmaps.dims[2]));
+      const part = await read(cutOut(photo.stretched(zoom * stretch), zoom * stretch, top, left, size));
+      const second = verdict(part, about, result.crop ?? crop);
+      if (closer.decides(result, second)) [result, reading, corner] = [second, part, window];
+      else if (closer.objects(result, part)) result = closer.notSurelyHealthy(result, about);
+    }
+    if (reading.heatmaps && result.doubt !== "no_leaf") {
+      const rows = heatRows(reading.heatmaps, about.labels.indexOf(result.label));
+      result.heat = corner ? closer.onWholePhoto(rows, corner, zoom) : rows;
+    }
     return result;
   }
 

@@ -1,4 +1,4 @@
-// A file as the pixels that photos.py would give. A canvas has no filter like Pillow's.
+// A file as the pixels that photos/decoding.py would give. A canvas has no filter like Pillow's.
 import { drawn } from "./pictures.js";
 
 const MOST_CANVAS_PIXELS = 16e6; // Safari's limit.
@@ -34,21 +34,28 @@ function resizedRows(source, width, height, newWidth) {
   return result;
 }
 
-export async function readPixels(file, { size, stretch }) {
-  const isJpeg = new Uint8Array(await file.slice(0, 2).arrayBuffer()).join() === "255,216";
-  const canvas = await drawn(file, (width, height) => firstScale(width, height, stretch, isJpeg)).catch(() => {
-    throw new Error("The file is damaged, or not a kind of photo that this browser opens. JPEG always works.");
-  });
-  const { width, height } = canvas;
-  const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
-  const square = resizedRows(resizedRows(data, width, height, stretch), height, stretch, stretch);
-  const start = Math.floor((stretch - size) / 2);
+// A square of RGB pixels out of a larger square of RGBA ones.
+export function cutOut(square, side, top, left, size) {
   const pixels = new Uint8Array(3 * size * size);
   for (let y = 0; y < size; y++) {
     for (let x = 0; x < size; x++) {
-      const from = 4 * ((y + start) * stretch + x + start);
+      const from = 4 * ((y + top) * side + x + left);
       pixels.set(square.subarray(from, from + 3), 3 * (y * size + x));
     }
   }
   return pixels;
+}
+
+// The photo with at least `least` pixels along each side if it has them, to be stretched to any square.
+export async function decode(file, least) {
+  const isJpeg = new Uint8Array(await file.slice(0, 2).arrayBuffer()).join() === "255,216";
+  const canvas = await drawn(file, (width, height) => firstScale(width, height, least, isJpeg)).catch(() => {
+    throw new Error("The file is damaged, or not a kind of photo that this browser opens. JPEG always works.");
+  });
+  const { width, height } = canvas;
+  const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+  return {
+    shorterSide: Math.min(width, height),
+    stretched: (side) => resizedRows(resizedRows(data, width, height, side), height, side, side),
+  };
 }

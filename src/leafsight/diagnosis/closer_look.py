@@ -1,0 +1,79 @@
+"""A second look, at twice the resolution, at the part of a photo that leaves most doubt.
+
+Averaged over a whole photo, one sick leaf among healthy ones counts for little, and so does a small
+leaf on a large background.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leafsight.diagnosis.results import Diagnosis, Floats, Reading
+from leafsight.diagnosis.verdicts import REASONS, Judge, summary_of
+from leafsight.photos.decoding import Pixels
+
+ZOOM = 2
+# A photo with fewer pixels along a side, as a multiple of the network's, has nothing more to show.
+LEAST_DETAIL = 1.4
+
+
+def is_due(first: Diagnosis) -> bool:
+    return first.health != "sick" and first.doubt in (None, "close_call", "unfamiliar", "no_leaf")
+
+
+def window_for(first: Diagnosis, reading: Reading, judge: Judge) -> tuple[int, int]:
+    """The corner of a window around the most telling cell, in half cells: (row, column)."""
+    assert reading.heatmaps is not None
+    if first.doubt == "no_leaf":
+        sought, usual = judge.allowed, judge.no_leaf
+    else:
+        sought, usual = judge.allowed & ~judge.healthy, judge.allowed & judge.healthy
+    maps = reading.heatmaps
+    for_it, against = (
+        maps[kinds].max(0) if kinds.any() else 0 * maps[0] for kinds in (sought, usual)
+    )
+    evidence = for_it - against
+    cells = len(evidence)
+    row, column = divmod(int(evidence.argmax()), cells)
+    return _corner(row, cells), _corner(column, cells)
+
+
+def cut_out(detail: Pixels, corner: tuple[int, int], cells: int) -> Pixels:
+    size = len(detail) // ZOOM
+    top, left = (place * size // cells for place in corner)
+    return detail[top : top + size, left : left + size]
+
+
+def decides(first: Diagnosis, closer: Diagnosis) -> bool:
+    """Whether the closer look found what the first one missed: a leaf, or a disease."""
+    if first.doubt == "no_leaf":
+        return closer.doubt in (None, "close_call")
+    return closer.health == "sick"
+
+
+def objects(first: Diagnosis, closer: Reading) -> bool:
+    """Whether the closer look, though not sure of a disease, speaks against "healthy"."""
+    return first.health == "healthy" and (closer.sickness or 0) > 0.5
+
+
+def not_surely_healthy(first: Diagnosis) -> Diagnosis:
+    return replace(
+        first,
+        status="unsure",
+        doubt="suspect_marks",
+        reason=REASONS["suspect_marks"],
+        health="unknown",
+        shortlist=tuple(candidate.label for candidate in first.top),
+        summary=summary_of(first.crop, "unknown", ()),
+    )
+
+
+def on_whole_photo(heat: Floats, corner: tuple[int, int]) -> Floats:
+    cells = len(heat)
+    whole = np.zeros((ZOOM * cells, ZOOM * cells), np.float32)
+    whole[corner[0] : corner[0] + cells, corner[1] : corner[1] + cells] = heat
+    return whole
+
+
+def _corner(cell: int, cells: int) -> int:
+    return min(max(ZOOM * cell + 1 - cells // 2, 0), cells)

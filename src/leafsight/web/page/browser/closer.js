@@ -1,0 +1,35 @@
+// A second look at the part of a photo that leaves most doubt: the twin of diagnosis/closer_look.py.
+import { summaryOf } from "./verdicts.js";
+
+export const isDue = (first) => first.health !== "sick" && [undefined, "close_call", "unfamiliar", "no_leaf"].includes(first.doubt);
+export const decides = (first, closer) =>
+  first.doubt === "no_leaf" ? [undefined, "close_call"].includes(closer.doubt) : closer.health === "sick";
+export const objects = (first, reading) => first.health === "healthy" && reading.sickness > 0.5;
+
+export function windowFor(first, { heatmaps: { dims: [, , cells], data } }, about, crop) {
+  const rowsOf = (test) => about.classes.flatMap((kind, index) => (test(kind) ? [index] : []));
+  const allowed = (kind) => !kind.other && (!crop || kind.crop === crop);
+  const noLeaf = first.doubt === "no_leaf";
+  const sought = rowsOf((kind) => allowed(kind) && (noLeaf || !kind.healthy));
+  const usual = rowsOf((kind) => (noLeaf ? kind.no_leaf : allowed(kind) && kind.healthy));
+  const hottest = (rows, cell) => (rows.length ? Math.max(...rows.map((row) => data[row * cells * cells + cell])) : 0);
+  const evidence = Array.from({ length: cells * cells }, (_, cell) => hottest(sought, cell) - hottest(usual, cell));
+  const best = evidence.indexOf(Math.max(...evidence));
+  const corner = (cell) => Math.min(Math.max(about.rules.zoom * cell + 1 - Math.floor(cells / 2), 0), cells);
+  return [corner(Math.floor(best / cells)), corner(best % cells)];
+}
+
+export const notSurelyHealthy = (first, about) => ({
+  ...first,
+  status: "unsure",
+  doubt: "suspect_marks",
+  reason: about.rules.reasons.suspect_marks,
+  health: "unknown",
+  shortlist: first.top.map((candidate) => candidate.label),
+  summary: summaryOf(first.crop, "unknown", [], about),
+});
+
+export function onWholePhoto(rows, [top, left], zoom) {
+  const length = zoom * rows.length;
+  return Array.from({ length }, (_, y) => Array.from({ length }, (_, x) => rows[y - top]?.[x - left] ?? 0));
+}
