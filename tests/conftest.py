@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import drawn
+import pillow_heif
 import pytest
 from hypothesis import settings
 
@@ -16,6 +17,7 @@ from leafsight.support.files import atomic_file
 from leafsight.web.offline import RUNTIME_URL, RUNTIME_VERSION
 
 os.environ["OMP_NUM_THREADS"] = "1"  # Tests run side by side, and must repeat exactly.
+pillow_heif.register_heif_opener()  # Tests save HEIC files before leafsight has opened one.
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

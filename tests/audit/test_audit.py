@@ -104,3 +104,12 @@ def test_nothing_readable(cli, tmp_path):
     (tmp_path / "a").mkdir()
     (tmp_path / "a/1.jpg").write_text("no photo")
     assert "Unreadable" in cli("audit", tmp_path).out
+
+
+def test_photos_without_labels_get_the_checks_that_need_none(cli, tmp_path):
+    for name, seed in (("a.png", 0), ("b.png", 1), ("no_label/c.png", 1), ("rust/d.png", 2)):
+        drawn.save(drawn.lab_leaf(seed), tmp_path / name)
+    found = json.loads(cli("audit", tmp_path, "--format", "json").out)
+    assert (found["unlabelled"], list(map(names, found["duplicates"]))) == (3, [["b", "c"]])
+    assert (found["class_counts"], found["classes_too_small_to_trust"]) == ({"rust": 1}, ["rust"])
+    assert "Without a label" in cli("audit", tmp_path / "no_label").out

@@ -3,7 +3,7 @@ import unicodedata
 import drawn
 import pytest
 
-from leafsight.datasets.csv_list import write_csv_list
+from leafsight.datasets.lists import write_csv_list
 from leafsight.datasets.reading import read_examples
 from leafsight.errors import DataError
 
@@ -89,7 +89,10 @@ def test_lists_as_people_save_them(tmp_path, text):
         (b"path,label\na.png,x\na.png,y\n", "lines 2 and 3"),
         (b"path,label,split\na.png,x,later\n", "'later'"),
         (b"path,label\na.png,x,y\n", "more cells"),
-        (b"path,label\na.png,\xe9\n", "not UTF-8"),
+        (b"image,weather,notes\na.png,wet,x\n", "Its columns are 'image', 'weather', 'notes'"),
+        (b"image,disease,category\na.png,x,y\n", "Both category and disease"),
+        (b"image,a,b,c\na.png,1,0,0\nb,0,1,0\nc,0,0,?\n", "line 4: the column 'c'"),
+        (b"foto;sorte\na.png;\xe9\n", "Its columns are 'foto', 'sorte'"),
         (b"path,label\na.png,x\x00\n", "control character"),
         (b"a.png,x\n", "no header"),
         (b"path,label\ngone.png,x\n", "gone.png"),

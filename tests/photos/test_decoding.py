@@ -2,16 +2,19 @@ import contextlib
 import io
 import struct
 import zlib
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from drawn import encoded, scene
+from drawn import encoded, lab_leaf, scene
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from leafsight.errors import PhotoError
+from leafsight.photos import decoding
 from leafsight.photos.decoding import Framing, read_photo, read_pixels
+from leafsight.photos.finding import photos_under
 
 FRAMING = Framing(64, 64)
 
@@ -133,3 +136,93 @@ def test_damage_raises_nothing_but_photo_error(form, place, junk):
     with contextlib.suppress(PhotoError):
         damaged = content[:place] + junk + content[place + len(junk) :]
         assert read_pixels(damaged, FRAMING).shape == (64, 64, 3)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("after", [b"", b"\0\0\0\x18ftypmp42" + b"\x01\xff\x19\x02" * 50])
+def test_a_whole_jpeg_needs_no_end_marker(progressive, after):
+    content = encoded(lab_leaf(), "JPEG", progressive=progressive)
+    assert distance(content[:-2] + after, content) == 0
+
+
+@given(st.floats(0.2, 0.85), st.booleans(), st.sampled_from(["closed", "open", "padded"]))
+def test_a_cut_jpeg_is_refused_however_it_ends(share, progressive, ending):
+    end = {"closed": b"\xff\xd9", "open": b"", "padded": bytes(9000)}[ending]
+    content = encoded(lab_leaf(), "JPEG", quality=92, progressive=progressive)
+    with pytest.raises(PhotoError, match="cut short"):
+        read_pixels(
+            content[: int(share * len(content) * (0.7 if progressive else 1))] + end, FRAMING
+        )
+
+
+def test_a_jpeg_may_end_in_grey_of_its_own():
+    padded = ImageOps.pad(lab_leaf(), (200, 400), color=(128, 128, 128))
+    assert distance(encoded(padded, "JPEG", quality=95), padded) < 2
+
+
+def in_hdr(image, transfer):
+    """BT.2020, with paper white at 203 nits, by the forward formulas of BT.2100."""
+    coded = np.asarray(image) / 255
+    light = np.where(coded <= 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)
+    wide = ((0.6274, 0.3293, 0.0433), (0.0691, 0.9195, 0.0114), (0.0164, 0.088, 0.8956))
+    nits = 203 * light @ np.transpose(wide)
+    if transfer == 16:
+        power = (nits / 10_000) ** (2610 / 16384)
+        signal = ((107 / 128 + 2413 / 128 * power) / (1 + 2392 / 128 * power)) ** (2523 / 32)
+    else:
+        scene_light = nits / 1000 * (nits @ (0.2627, 0.678, 0.0593) / 1000)[..., None] ** (-1 / 6)
+        high = 0.17883277 * np.log(np.maximum(12 * scene_light - 0.28466892, 0.1)) + 0.55991073
+        signal = np.where(scene_light <= 1 / 12, np.sqrt(3 * scene_light), high)
+    return Image.fromarray((255 * signal).round().astype(np.uint8))
+
+
+@pytest.mark.parametrize("form", ["AVIF", "HEIF"])
+@pytest.mark.parametrize("transfer", [16, 18])
+def test_hdr_looks_like_its_sdr_twin(form, transfer):
+    untagged = encoded(in_hdr(scene(), transfer), form, quality=98)
+    start = untagged.index(b"nclx") + 4
+    tagged = untagged[:start] + struct.pack(">HH", 9, transfer) + untagged[start + 4 :]
+    assert distance(tagged) < 5 < 12 < distance(untagged)
+
+
+def test_large_metadata_is_no_damage():
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "history " * 10**6, zip=True)
+    assert distance(encoded(scene(), pnginfo=notes)) == 0
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        encoded(scene(160, 120), "TIFF", tiffinfo={50706: b"\1\4\0\0"}),
+        encoded(scene(160, 120), "TIFF", tiffinfo={254: 1}),
+        b"\0\0\0\x18ftypcrx " + bytes(99),
+    ],
+    ids=["DNG", "NEF", "CR3"],
+)
+def test_a_raw_file_is_named_and_not_read_from_its_thumbnail(content):
+    with pytest.raises(PhotoError, match="raw file"):
+        read_pixels(content, FRAMING)
+
+
+def test_a_raw_file_counts_only_without_its_jpeg(tmp_path):
+    for name in ("a.JPG", "a.NEF", "b.dng"):
+        (tmp_path / name).touch()
+    assert [path.name for path in photos_under(tmp_path)] == ["a.JPG", "b.dng"]
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "P", "L"])
+def test_a_huge_photo_is_reduced_in_strips_to_the_same_pixels(monkeypatch, mode):
+    stored, exif = with_orientation(6)
+    content = encoded(stored.convert(mode), exif=exif.tobytes())
+    whole = read_pixels(content, FRAMING)
+    for name, value in (("_HUGE_PIXELS", 20_000), ("_SIDE_KEPT", 120), ("_STRIP_PIXELS", 7000)):
+        monkeypatch.setattr(decoding, name, value)
+    assert 0 < distance(content, whole) < 1.5
+
+
+def test_a_lack_of_memory_is_not_called_damage(monkeypatch):
+    content = encoded(scene())
+    monkeypatch.setattr(Image.core, "new", Mock(side_effect=MemoryError))
+    with pytest.raises(PhotoError, match="not enough free memory"):
+        read_pixels(content, FRAMING)

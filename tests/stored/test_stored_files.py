@@ -58,3 +58,12 @@ def test_the_run_starts_or_teaches_another_and_passes_on_what_it_saw(stored, sta
     learned = {e.path.parts[-2:] for e in in_split(earlier.read_split(), "train")}
     held_out = {e.path.parts[-2:] for e in run.read_split() if e.split != "train"}
     assert held_out and not held_out & learned
+
+
+def test_a_runs_own_split_serves_as_its_data(toy_data, tmp_path):
+    """The way on for a run whose data a later release reads otherwise."""
+    run = train(toy_data, tmp_path, Options("model-lite", epochs=1, size=64), export=False)
+    scores = run.scores_file.read_text()
+    run.scores_file.unlink()
+    train(run.split_file, run.path, Options(), resume=True, export=False)
+    assert run.scores_file.read_text() == scores

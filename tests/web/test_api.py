@@ -115,3 +115,39 @@ def test_the_address_and_its_qr_code(capsys, monkeypatch, bound, for_phones):
     said = capsys.readouterr().err
     assert "http://127.0.0.1:8123" in said
     assert ("http://192.168.1.7:8123" in said) == (said.count("\n") > 25) == for_phones
+
+
+def test_slow_uploads_block_no_other_client(model):
+    async def slow():
+        yield PART
+        await asyncio.Event().wait()
+
+    async def all_of_them():
+        app = client(model)
+        waiting = [
+            asyncio.create_task(app.post("/api/diagnose", content=slow(), headers=MULTIPART))
+            for _ in range(30)
+        ]
+        await asyncio.sleep(0.1)
+        answer = await app.post("/api/diagnose", files={"photo": PHOTO})
+        return answer.status_code, sum(task.done() for task in waiting)
+
+    assert asyncio.run(all_of_them()) == (200, 0)
+
+
+def test_uploads_take_turns_when_memory_is_short(model, monkeypatch):
+    monkeypatch.setattr(uploads, "_MOST_BYTES_IN_ALL", 1000)
+
+    async def in_blocks():
+        for block in (PART, PHOTO[:2000], PHOTO[2000:], b"\r\n--x--\r\n"):
+            yield block
+            await asyncio.sleep(0)
+
+    async def all_of_them():
+        app = client(model)
+        posts = (
+            app.post("/api/diagnose", content=in_blocks(), headers=MULTIPART) for _ in range(9)
+        )
+        return [answer.status_code for answer in await asyncio.gather(*posts)]
+
+    assert asyncio.run(all_of_them()) == [200] * 9

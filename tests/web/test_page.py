@@ -1,11 +1,14 @@
 """The page in real Chromium: from the server, and as an app with the network off."""
 
+import contextlib
 import csv
 import re
+import socket
 import subprocess
 import sys
 
 import drawn
+import httpx
 import pytest
 from local_server import serving
 from PIL import Image
@@ -79,6 +82,16 @@ def test_a_trip_through_the_served_page(page, server):
     page.get_by_label("Heat map").press("Space")
     expect(heat).to_be_hidden()
     assert all(url.startswith(server) for url in asked)
+
+
+def test_idle_connections_shut_nobody_out_and_a_foreign_host_is_refused(server):
+    address = ("127.0.0.1", int(server.rpartition(":")[2]))
+    with contextlib.ExitStack() as idle, httpx.Client(base_url=server, trust_env=False) as client:
+        for _ in range(300):
+            idle.enter_context(socket.create_connection(address))
+        hosts = ("127.0.0.1", "localhost:80", "elsewhere.example", "127.0.0.1.elsewhere.example")
+        answers = [client.get("/api/health", headers={"host": host}) for host in hosts]
+    assert [answer.status_code for answer in answers] == [200, 200, 403, 403]
 
 
 def test_a_taken_port_is_named(cli, server):

@@ -11,15 +11,18 @@ from leafsight.audit.findings import Findings
 from leafsight.audit.label_checks import check_background, deal_folds, doubtful_labels, judgeable
 from leafsight.audit.measurements import Measurements, measure_photos
 from leafsight.datasets.copies import originals
-from leafsight.datasets.examples import Example
+from leafsight.datasets.examples import NO_LABEL, Example
 from leafsight.datasets.reading import one_spelling_each
+from leafsight.datasets.splits import inseparable
 from leafsight.support.iteration import grouped
-from leafsight.taxonomy.labels import loose_spelling, standard_label
+from leafsight.taxonomy.labels import label_key
 from leafsight.training.starting_weights import STARTING_MODEL, BundledModel
 
 Item = TypeVar("Item")
 
 TINY_SIDE = 96
+# With fewer, the usual split leaves under five photos to score the class on.
+FEWEST_TO_TRUST = 30
 _DARK = 0.2
 _BLURRED = 0.012
 _BLURRED_SHARE_OF_MEDIAN = 0.2
@@ -33,25 +36,30 @@ def audit(as_typed: list[Example]) -> Findings:
     readable = [example for example in examples if example.path in measured.rows]
     original = originals(measured.ids, lambda path: measured.thumbnails[measured.rows[path]])
     copies = _repeated(readable, lambda example: original[example.path])
-    folds = deal_folds(readable, original)
-    large = judgeable([example.label for example in readable], folds)
-    judged, folds = list(compress(readable, large)), folds[large]
+    labelled = [example for example in readable if example.label != NO_LABEL]
+    classes = Counter(example.label for example in examples if example.label != NO_LABEL)
+    independent = Counter(unit[0].label for unit in inseparable(labelled, original))
+    folds = deal_folds(labelled, original)
+    large = judgeable([example.label for example in labelled], folds)
+    judged, folds = list(compress(labelled, large)), folds[large]
     rows = np.array([measured.rows[example.path] for example in judged], np.intp)
     return Findings(
         photos=len(examples),
-        class_counts=dict(sorted(Counter(example.label for example in examples).items())),
-        similar_class_names=_repeated(
-            sorted({e.label for e in as_typed}), lambda name: loose_spelling(standard_label(name))
-        ),
+        class_counts=dict(sorted(classes.items())),
+        unlabelled=len(examples) - classes.total(),
+        classes_too_small_to_trust=sorted(c for c in classes if independent[c] < FEWEST_TO_TRUST),
+        similar_class_names=_repeated(sorted({e.label for e in as_typed}), label_key),
         duplicates=_paths(copies),
         duplicates_across_splits=_paths(c for c in copies if len({e.split for e in c}) > 1),
-        duplicates_with_different_labels=_paths(c for c in copies if len({e.label for e in c}) > 1),
+        duplicates_with_different_labels=_paths(
+            c for c in copies if len({e.label for e in c} - {NO_LABEL}) > 1
+        ),
         unreadable=list(map(str, measured.unreadable)),
         unreadable_reasons={str(path): reason for path, reason in measured.unreadable.items()},
         **_poor_photos(measured),
         background=check_background(judged, measured.thumbnails, rows, folds) if judged else None,
         doubtful_labels=doubtful_labels(judged, measured.features[rows], folds) if judged else [],
-        classes_too_small_to_check=sorted({e.label for e in examples} - {e.label for e in judged}),
+        classes_too_small_to_check=sorted(classes.keys() - {e.label for e in judged}),
     )
 
 

@@ -23,6 +23,8 @@ class BackgroundCheck:
 class Findings:
     photos: int
     class_counts: dict[str, int]
+    unlabelled: int
+    classes_too_small_to_trust: list[str]
     similar_class_names: list[list[str]]
     duplicates: list[list[str]]
     duplicates_across_splits: list[list[str]]

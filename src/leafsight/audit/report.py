@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from leafsight.audit.checks import TINY_SIDE
+from leafsight.audit.checks import FEWEST_TO_TRUST, TINY_SIDE
 from leafsight.audit.findings import Findings
 from leafsight.diagnosis.heatmaps import jpeg_bytes
 from leafsight.errors import PhotoError
@@ -92,6 +92,13 @@ def _sections(findings: Findings) -> list[Section]:
 
 def _remarks(findings: Findings) -> Iterator[str]:
     yield f"{counted(findings.photos, 'photo')} checked."
+    if findings.unlabelled:
+        yield f"Without a label, and so checked only as photos: {findings.unlabelled:,}."
+    if few := findings.classes_too_small_to_trust:
+        yield (
+            f"Too few photos to trust a model or its score, with under {FEWEST_TO_TRUST} "
+            f"independent ones each: {', '.join(few)}."
+        )
     if check := findings.background:
         figures = f"{percent(check.accuracy)} right, against {percent(check.chance)} by chance"
         yield (

@@ -16,8 +16,8 @@ _COMMANDS = (
     "diagnose serve models audit train evaluate export download networks reproduce explain augment"
 ).split()
 _TRAIN_MODULES = (
-    "accelerate filelock matplotlib onnx onnxscript safetensors scipy sklearn timm torch "
-    "torchvision"
+    "accelerate charset_normalizer filelock matplotlib onnx onnxscript python_calamine safetensors "
+    "scipy sklearn timm torch torchvision"
 )
 _EXTRA_OF = dict.fromkeys(_TRAIN_MODULES.split(), "train")
 _EXTRA_OF |= dict.fromkeys(("ai_edge_litert", "litert_torch"), "litert")

@@ -7,7 +7,8 @@ import click
 from leafsight.diagnosis.loading import DEFAULT_MODEL
 
 DATA_EPILOG = (
-    "DATA is a folder of class folders, a folder of train/val/test such folders, or a CSV list."
+    "DATA is a folder of class folders, a folder of train/val/test such folders, or a list (CSV, "
+    "a spreadsheet or Label Studio's export)."
 )
 RECIPE_HELP = "transfer, finetune, scratch, model-lite-paper, resnet-paper, and more in the manual."
 MAX_SEED = 2**32 - 1

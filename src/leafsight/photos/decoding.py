@@ -4,24 +4,43 @@ import contextlib
 import functools
 import io
 import os
+import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import IO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from leafsight.errors import PhotoError
+from leafsight.photos.colour import ColourSpace, avif_nclx, opaque_rgb
+from leafsight.photos.jpeg import load_jpeg
 
 Pixels: TypeAlias = NDArray[np.uint8]
 PhotoSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 MAX_PIXELS = 250_000_000
-_HUGE_PIXELS = 64_000_000
-_TOO_LARGE = f"The photo is past the limit of {MAX_PIXELS // 10**6} megapixels."
+MAX_SIDE = 100_000
+# These decoders hold a photo several times over, and one photo must fit in 1.2 GB.
+_LOWER_LIMITS = {
+    "WEBP": 64,
+    "AVIF": 110,
+    "HEIF": 110,
+    "progressive JPEG": 160,
+    "one-strip TIFF": 100,
+}
+_HUGE_PIXELS = 13_000_000  # As decoded.
+_SIDE_KEPT = 1600  # Of a huge photo, at least.
+_STRIP_PIXELS = 2_000_000
+_MOST_METADATA_BYTES = 64 * 2**20
+_HEADER_BYTES = 2**18
+_RAW_STARTS = re.compile(rb"FUJIFILMCCD|IIR[OS]|MMOR|IIU\0|II\*\0.{4}CR|.{4}ftypcrx", re.DOTALL)
+_DNG_VERSION = 50706
+_RAW = "This is a camera's raw file, which cannot be read. Export it as JPEG."
+_NO_MEMORY = "There is not enough free memory to decode this photo."
 _TURN_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -36,8 +55,6 @@ _TURN_UPRIGHT = {
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 _one_huge_photo_at_a_time = threading.Lock()
-if TYPE_CHECKING:
-    from PIL.ImageCms import ImageCmsTransform
 
 
 @dataclass(frozen=True)
@@ -67,45 +84,98 @@ def pixels_or_fault(source: PhotoSource, framing: Framing) -> Pixels | str:
 
 def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image.Image:
     """The upright sRGB photo, with its longer side, or both if `square`, `side` pixels long."""
-    with _decoded(source, side) as (image, profile):
-        return _resize(image, profile, side, square)
+    with _decoded(source, side) as (image, colours):
+        return _resize(image, colours, side, square)
 
 
 def read_pixels_and_detail(
     source: PhotoSource, framing: Framing, zoom: int, least_side: int
 ) -> tuple[Pixels, Pixels | None]:
     """From one decoding: also the photo at `zoom` times the size, if it has `least_side` pixels."""
-    with _decoded(source, least_side) as (image, profile):
-        pixels = framing.middle(np.asarray(_resize(image, profile, framing.stretch, True)))
+    with _decoded(source, least_side) as (image, colours):
+        pixels = framing.middle(np.asarray(_resize(image, colours, framing.stretch, True)))
         if min(image.size) < least_side:
             return pixels, None
-        return pixels, np.asarray(_resize(image, profile, zoom * framing.stretch, True))
+        return pixels, np.asarray(_resize(image, colours, zoom * framing.stretch, True))
 
 
 @contextlib.contextmanager
-def _decoded(source: PhotoSource, side: int) -> Iterator[tuple[Image.Image, bytes | None]]:
-    """The upright photo, at no less than `side` if it had that, and its colour profile."""
+def _decoded(source: PhotoSource, side: int) -> Iterator[tuple[Image.Image, ColourSpace]]:
+    """The upright photo, at no less than `side` if it had that."""
+    with _faults_named(), contextlib.ExitStack() as stack:
+        image, file = _open(source, stack)
+        _check_size(image)
+        is_jpeg = isinstance(image, JpegImagePlugin.JpegImageFile)
+        progressive_pixels = image.width * image.height * bool(image.info.get("progressive"))
+        if file and is_jpeg:
+            image.draft(None, (side, side))  # Decodes at a half, a quarter or an eighth.
+        if is_huge := max(image.width * image.height, progressive_pixels // 2) > _HUGE_PIXELS:
+            stack.enter_context(_one_huge_photo_at_a_time)
+            # glibc keeps freed blocks of up to 32 MB, for each thread apart. Larger ones go back.
+            Image.core.set_block_size(max(Image.core.get_block_size(), 2**26))
+        if file:
+            stack.callback(image.close)  # Frees its pixels before the next huge photo may start.
+        nclx = _nclx(image, file)
+        if file and is_jpeg:
+            image = load_jpeg(image, file, side)
+        image.load()
+        colours, turn = ColourSpace(image.info.get("icc_profile"), *nclx), _turn(image)
+        image = (
+            _reduced(image, colours, max(side, _SIDE_KEPT)) if is_huge else _flat(image, colours)
+        )
+        yield image if turn is None else image.transpose(turn), colours
+
+
+@contextlib.contextmanager
+def _faults_named() -> Iterator[None]:
     try:
-        with contextlib.ExitStack() as stack:
-            image = _open(source, stack)
-            if image.width * image.height > MAX_PIXELS:
-                raise PhotoError(_TOO_LARGE)
-            if image.width * image.height > _HUGE_PIXELS:
-                stack.enter_context(_one_huge_photo_at_a_time)
-            if isinstance(image, JpegImagePlugin.JpegImageFile) and image is not source:
-                image.draft(None, (side, side))  # Decodes at a half, a quarter or an eighth.
-            image.load()
-            yield _upright(image), image.info.get("icc_profile")
+        yield
     except PhotoError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise PhotoError(_TOO_LARGE) from error
+        raise _too_large(MAX_PIXELS) from error
     except UnidentifiedImageError as error:
         raise PhotoError(f"The file is damaged, or none of {', '.join(FORMATS)}.") from error
     except Exception as error:  # Decoders raise a dozen unrelated types on damaged files.
+        if "MAX_TEXT" in str(error):
+            limit = _MOST_METADATA_BYTES // 2**20
+            raise PhotoError(f"The photo's metadata is past the limit of {limit} MB.") from error
+        if isinstance(error, MemoryError) or re.search("(?i)memory|alloc", str(error)):
+            raise PhotoError(_NO_MEMORY) from error
         if isinstance(error, OSError) and error.strerror:
             raise PhotoError(f"The file cannot be read: {error.strerror}.") from error
         raise PhotoError(f"The photo is damaged or cut short: {str(error).strip()}") from error
+
+
+def _too_large(pixels: int, kind: str = "") -> PhotoError:
+    return PhotoError(f"The photo is past the limit of {pixels // 10**6} megapixels{kind}.")
+
+
+def _check_size(image: Image.Image) -> None:
+    pixels, kind = image.width * image.height, image.format or ""
+    if pixels > MAX_PIXELS:
+        raise _too_large(MAX_PIXELS)
+    if max(image.size) > MAX_SIDE:
+        raise PhotoError(f"A side of the photo is past the limit of {MAX_SIDE:,} pixels.")
+    if image.info.get("progressive"):
+        kind = "progressive JPEG"
+    if (
+        kind == "TIFF"
+        and len(np.ravel(image.getexif().get(ExifTags.Base.StripOffsets, [0] * 9))) < 9
+    ):
+        kind = "one-strip TIFF"
+    if pixels > (limit := _LOWER_LIMITS.get(kind, MAX_PIXELS) * 10**6):
+        raise _too_large(limit, f" for {kind}. Save it smaller, or as a plain JPEG")
+
+
+def _nclx(image: Image.Image, file: IO[bytes] | None) -> tuple[int, ...]:
+    """The colour primaries and the transfer curve, where a HEIC or AVIF file declares them."""
+    if tag := image.info.get("nclx_profile"):
+        return tag["color_primaries"], tag["transfer_characteristics"]
+    if file and image.format == "AVIF":  # Pillow does not pass its tag on.
+        file.seek(0)
+        return avif_nclx(file.read(_HEADER_BYTES)) or ()
+    return ()
 
 
 def shorter_side(path: str | os.PathLike[str]) -> int:
@@ -119,20 +189,20 @@ def holds_photo(path: str | os.PathLike[str]) -> bool:
     try:
         shorter_side(path)
     except Exception as error:
-        return isinstance(error, Image.DecompressionBombError)
+        return isinstance(error, Image.DecompressionBombError | PhotoError)
     return True
 
 
-def _open(source: PhotoSource, stack: contextlib.ExitStack) -> Image.Image:
+def _open(source: PhotoSource, stack: contextlib.ExitStack) -> tuple[Image.Image, IO[bytes] | None]:
     if isinstance(source, Image.Image):
-        return source
+        return source, None
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.ndim < 2 or source.shape[2:] not in ((), (3,), (4,)):
             raise PhotoError(
                 "An array must be uint8, shaped (height, width) or (height, width, 3 or 4), "
                 f"not {source.dtype} {source.shape}."
             )
-        return Image.fromarray(source)
+        return Image.fromarray(source), None
     file: IO[bytes]
     if isinstance(source, bytes | bytearray | memoryview):
         file = io.BytesIO(source)
@@ -142,69 +212,74 @@ def _open(source: PhotoSource, stack: contextlib.ExitStack) -> Image.Image:
         raise PhotoError(f"Give a path, bytes, a PIL image or an array, not {type(source)}.")
     if file.seekable() and file.seek(0, os.SEEK_END) == 0:
         raise PhotoError("The file is empty.")
-    return stack.enter_context(_identify(file if file.seekable() else io.BytesIO(file.read())))
+    file = file if file.seekable() else io.BytesIO(file.read())
+    return stack.enter_context(_identify(file)), file
 
 
 def _identify(file: IO[bytes]) -> Image.Image:
     """Most photos are JPEGs, and need not wait for the other formats' libraries to load."""
     with contextlib.suppress(UnidentifiedImageError):
         return Image.open(file, formats=FORMATS[:1])
-    _register_heif()
+    _set_up_other_formats()
+    if _is_raw(file):
+        raise PhotoError(_RAW)
     return Image.open(file, formats=FORMATS)
 
 
-@functools.cache
-def _register_heif() -> None:
-    import pillow_heif
+def _is_raw(file: IO[bytes]) -> bool:
+    """Most raw formats are TIFF files whose first picture is a thumbnail or a sensor's mosaic."""
+    from PIL.TiffImagePlugin import PREFIXES, ImageFileDirectory_v2
 
+    file.seek(0)
+    start = file.read(16)
+    if _RAW_STARTS.match(start) or start[:4] not in PREFIXES[:2]:
+        return bool(_RAW_STARTS.match(start))
+    tags, names = ImageFileDirectory_v2(start[:8]), ExifTags.Base
+    file.seek(tags.next)
+    tags.load(file)
+    is_thumbnail = tags.get(names.NewSubfileType, 0) == 1
+    return (
+        _DNG_VERSION in tags or is_thumbnail or tags.get(names.PhotometricInterpretation) == 32803
+    )
+
+
+@functools.cache
+def _set_up_other_formats() -> None:
+    import pillow_heif
+    from PIL import PngImagePlugin
+
+    # Editors store histories and profiles that are past Pillow's limit of 1 MB.
+    PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, _MOST_METADATA_BYTES)
     pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
-def _upright(image: Image.Image) -> Image.Image:
+def _turn(image: Image.Image) -> Image.Transpose | None:
     try:
-        turn = _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # Broken metadata does not spoil the pixels.
-        turn = None
-    return image if turn is None else image.transpose(turn)
+        return None
 
 
-def _resize(image: Image.Image, profile: bytes | None, side: int, square: bool) -> Image.Image:
+def _flat(image: Image.Image, colours: ColourSpace) -> Image.Image:
+    """In a mode that can be resized. CMYK stays, for its profile to convert."""
+    return image if image.mode == "CMYK" and colours.icc_profile else opaque_rgb(image)
+
+
+def _reduced(image: Image.Image, colours: ColourSpace, side: int) -> Image.Image:
+    """Strip by strip, so that no second copy of a huge photo is ever made."""
+    factor = max(min(image.size) // side, image.width * image.height // (4 * _HUGE_PIXELS), 1)
+    rows = max(_STRIP_PIXELS // (image.width * factor), 1) * factor
+    size = (-(-image.width // factor), -(-image.height // factor))
+    small = Image.new(_flat(image.crop((0, 0, 1, 1)), colours).mode, size)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        small.paste(_flat(strip, colours).reduce(factor), (0, top // factor))
+    return small
+
+
+def _resize(image: Image.Image, colours: ColourSpace, side: int, square: bool) -> Image.Image:
     scale = side / max(image.size)
     width, height = (side if square else max(round(edge * scale), 1) for edge in image.size)
-    if not (image.mode == "CMYK" and profile):
-        image = opaque_rgb(image)
-    image = in_srgb(image.resize((width, height), Image.Resampling.BILINEAR), profile)
+    image = colours.to_srgb(image.resize((width, height), Image.Resampling.BILINEAR))
     image.info = {}  # Or a second reading would turn and recolour it again.
     return image
-
-
-def in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    if profile and (transform := _to_srgb(profile, image.mode)):
-        image = transform.apply(image)
-    return image.convert("RGB")
-
-
-def opaque_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        # Pillow's own conversion clips deep greys where it should scale them.
-        white = 1 if image.mode == "F" else 65535
-        grey = np.asarray(image, np.float32) * np.float32(255 / white)
-        image = Image.fromarray(grey.round().clip(0, 255).astype(np.uint8))
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        paper = Image.new("RGB", image.size, "white")
-        paper.paste(image, mask=image)
-        return paper
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-@functools.lru_cache(maxsize=8)
-def _to_srgb(profile: bytes, mode: str) -> "ImageCmsTransform | None":
-    """None for a profile that is broken or describes another mode: viewers ignore it too."""
-    from PIL import ImageCms
-
-    try:
-        srgb = ImageCms.createProfile("sRGB")
-        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
-    except ImageCms.PyCMSError:
-        return None

@@ -9,10 +9,13 @@ from leafsight.photos.decoding import holds_photo
 from leafsight.support.files import HEATMAP_SUFFIX, made_here
 from leafsight.support.progress import say
 
-# The last few cannot be decoded, but a user takes them for photos and must hear so.
-PHOTO_SUFFIXES = frozenset(
+# Raw files, JPEG XL and JPEG 2000 cannot be decoded, but a user must hear so.
+_RAW_SUFFIXES = frozenset(
+    ".dng .cr2 .cr3 .crw .nef .nrw .arw .srf .sr2 .raf .orf .rw2 .rwl .pef .srw .3fr .iiq".split()
+)
+PHOTO_SUFFIXES = _RAW_SUFFIXES | frozenset(
     ".jpg .jpeg .jpe .jfif .mpo .png .webp .avif .heic .heif .hif .tif .tiff .bmp .gif "
-    ".jxl .jp2 .cr3 .raf .orf .rw2".split()
+    ".jxl .jp2".split()
 )
 _CLUTTER = frozenset(
     ("__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin", "system volume information")
@@ -40,8 +43,14 @@ def subfolders(folder: Path) -> list[Path]:
 
 
 def photos_in(folder: Path) -> list[Path]:
-    """The photos directly in `folder`."""
-    return [folder / entry.name for entry in _entries(folder) if _is_photo(entry)]
+    """The photos directly in `folder`. Of a raw file and its JPEG, only the JPEG counts."""
+    names = [os.path.splitext(entry.name) for entry in _entries(folder) if _is_photo(entry)]
+    developed = {stem.lower() for stem, suffix in names if suffix.lower() not in _RAW_SUFFIXES}
+    return [
+        folder / (stem + suffix)
+        for stem, suffix in names
+        if suffix.lower() not in _RAW_SUFFIXES or stem.lower() not in developed
+    ]
 
 
 def photos_under(folder: Path, visited: set[Path] | None = None) -> Iterator[Path]:

@@ -58,3 +58,8 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    every = [repr(name[:60]) for name in names]
+    return ", ".join(every[:most]) + f" and {len(every) - most:,} more" * (len(every) > most)

@@ -9,6 +9,7 @@ from leafsight.taxonomy.labels import (
     condition_of,
     crop_of,
     is_healthy,
+    label_key,
     loose_spelling,
     plain_name,
     standard_label,
@@ -27,7 +28,7 @@ class Condition:
 
 
 def describe(label: str) -> Condition:
-    if notes := _notes().get(loose_spelling(standard_label(label))):
+    if notes := _notes().get(label_key(label)):
         return notes
     if crop_of(label) and is_healthy(label):
         advice = "Check the underside and other leaves: one photo does not clear a plant."

@@ -25,9 +25,45 @@ def clean_label(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
+@functools.lru_cache(maxsize=4096)
 def loose_spelling(name: str) -> str:
-    """The same for names that differ only in case, or in spaces and underscores."""
-    return re.sub(r"[\s_]+", " ", clean_label(name).casefold())
+    """The same for names that differ only in case, in invisible marks, or in what parts words."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    shown = "".join(letter for letter in plain if unicodedata.category(letter) != "Cf").strip()
+    return re.sub(r"[\s_]+|(?<=\w)[-\u2010-\u2015](?=[^\W\d])", " ", shown)
+
+
+def label_key(label: str) -> str:
+    """The same for all spellings of one label."""
+    return loose_spelling(standard_label(label))
+
+
+@functools.lru_cache(maxsize=4096)
+def unordered_spelling(label: str) -> tuple[str, ...]:
+    """The same for several labels in one cell, in any order."""
+    parts = re.split(r"[,;|+]", label)
+    words = label.split()
+    # In "grade 1 stage 2", the order matters.
+    if len(parts) == 1 and len({word.isdecimal() for word in words}) == 1:
+        parts = words
+    return tuple(sorted(map(loose_spelling, parts)))
+
+
+def several_labels(labels: Iterable[str]) -> str:
+    """One class for a photo that has all of `labels`."""
+    return " + ".join(sorted(labels)) or "unlabelled"
+
+
+def label_for(crop: str, condition: str) -> str:
+    return condition if crop_of(condition) else f"{crop}{_SEPARATOR}{condition}"
+
+
+def means_no_label(name: str) -> bool:
+    """What labelling tools call the photos that nobody has labelled yet."""
+    spelled = loose_spelling(name).strip()
+    return bool(
+        re.fullmatch(r"(no label|unlabell?ed|not labell?ed|unsorted)( data| images)?", spelled)
+    )
 
 
 @functools.lru_cache(maxsize=4096)
@@ -50,6 +86,7 @@ def match_labels(names: Collection[str], known: Sequence[str], source: str = "")
             [label for label in known if label == name],
             [label for label in known if loose_spelling(label) == loose_spelling(name)],
             [label for label in known if theirs[label] == own[name]],
+            [label for label in known if unordered_spelling(label) == unordered_spelling(name)],
         ):
             if len(found) == 1:
                 matched[name] = found[0]
@@ -134,10 +171,7 @@ def _meanings(labels: Collection[str], source: str) -> dict[str, str]:
     keys = {loose_spelling(label) for label in labels}
     most_of_that_set = keys <= in_set.keys() and 2 * len(keys) > len(in_set)
     names = in_set if source == _SET_WITHOUT_CROPS or most_of_that_set else {}
-    return {
-        label: loose_spelling(names.get(loose_spelling(label)) or standard_label(label))
-        for label in labels
-    }
+    return {label: label_key(names.get(loose_spelling(label), label)) for label in labels}
 
 
 @functools.cache

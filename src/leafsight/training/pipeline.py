@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -75,7 +76,9 @@ def train(
     else:
         settings, start = resolve_settings(str(path), options)
     if isinstance(data, Path):
-        data = TrainingData(data, Path(settings.unknown) if settings.unknown else None)
+        saved = bool(stored) and path.resolve() == run.split_file.resolve()
+        unknown = Path(settings.unknown) if settings.unknown and not saved else None
+        data = TrainingData(path, unknown, saved)
     if not (stored or options.weights):
         settings, start = with_scorable_start(settings, start, data)
     accelerator.wait_for_everyone()
@@ -104,12 +107,13 @@ def stored_corpus(run: RunFolder, data: TrainingData, cache_folder: Path) -> Cor
     """`data` as that run split it."""
     settings = run.read_settings()
     corpus = None
-    if settings.given_digest in ("", data.digest()):
+    if data.saved or settings.given_digest in ("", data.digest()):
         corpus = restore_corpus(data, run.read_split(), settings.recipe.framing, cache_folder)
     if not corpus or corpus.digest() != settings.data_digest:
         raise DataError(
-            f"The photos or labels in {data.path} are not those that this run was started on "
-            f"(see {run.split_file}). Restore them, or start a run in another folder."
+            f"The photos or labels in {data.path} are not those that this run was started on. "
+            f"Restore them, give {run.split_file} as the data, or start a run in another "
+            "folder."
         )
     if not settings.given_digest and (more := len(data.examples) - len(corpus.examples)):
         say(f"Left out {counted(more, 'photo')} that the run's split does not hold.")
@@ -162,6 +166,8 @@ def _fit(
         f"{settings.network}, weights {settings.weights}, recipe {settings.recipe.name}, on "
         f"{describe_hardware(accelerator)}: {len(corpus.labels)} classes; photos: {counts}."
     )
+    sizes = Counter(example.label for example in corpus.examples)
+    say(f"Classes: {', '.join(f'{label} ({sizes[label]:,})' for label in corpus.labels)}.")
     if checkpoint.history:
         say(f"Going on after epoch {len(checkpoint.history)}.")
     keep_freed_memory()

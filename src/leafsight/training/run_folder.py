@@ -16,8 +16,8 @@ from filelock import FileLock, Timeout
 from matplotlib.ticker import MaxNLocator
 from torch import Tensor
 
-from leafsight.datasets.csv_list import read_saved_list, write_csv_list
 from leafsight.datasets.examples import Example
+from leafsight.datasets.lists import read_saved_list, write_csv_list
 from leafsight.datasets.seen import SeenPhotos
 from leafsight.diagnosis.model_file import ModelInfo
 from leafsight.errors import TrainingError, UsageError

@@ -1,23 +1,25 @@
 """The HTTP API, and the page that uses it."""
 
 import asyncio
+import re
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Candidate, Doubt, Health, Status
 from leafsight.errors import UsageError
 from leafsight.support.iteration import core_count
 from leafsight.web.page_content import MEDIA_TYPES, about_model, page_files
-from leafsight.web.uploads import MOST_BYTES, check_headers, read_upload
+from leafsight.web.uploads import MOST_BYTES, UploadMemory, check_headers, read_upload
 
-# Other clients wait with their uploads unread, which holds them back at the socket.
-_UPLOADS_IN_MEMORY = 8
 _MOST_DECODERS = 4
+_THIS_COMPUTER = re.compile(r"(([\w-]+\.)*localhost\.?|127(\.\d+){3}|\[::1\])(:\d+)?")
 _PAGE_HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -54,10 +56,24 @@ class Answer:
     heat: list[list[float]] | None = None
 
 
-def create_app(model: Model) -> FastAPI:
+class _LocalOnly:
+    """A web page elsewhere could point its own name at 127.0.0.1, and then read our answers."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_local = _THIS_COMPUTER.fullmatch(Headers(scope=scope).get("host", "").lower())
+        refusal = JSONResponse({"detail": "The Host must be localhost or 127.0.0.1."}, 403)
+        await (self._app if is_local else refusal)(scope, receive, send)
+
+
+def create_app(model: Model, local_only: bool = False) -> FastAPI:
     # FastAPI's documentation pages load their scripts from another host.
     app = FastAPI(title="leafsight", version=version("leafsight"), docs_url=None, redoc_url=None)
-    uploads = asyncio.Semaphore(_UPLOADS_IN_MEMORY)
+    if local_only:
+        app.add_middleware(_LocalOnly)
+    uploads = UploadMemory()
     decoders = asyncio.Semaphore(min(core_count(), _MOST_DECODERS))
     about, files = about_model(model), page_files("server")
 
@@ -75,8 +91,8 @@ def create_app(model: Model) -> FastAPI:
     async def diagnose(request: Request) -> Response:
         """Name the disease on one leaf. The photo is not stored."""
         check_headers(request)
-        async with uploads:
-            upload = await read_upload(request)
+        async with uploads.share() as take:
+            upload = await read_upload(request, take)
             try:
                 async with decoders:
                     result = await asyncio.to_thread(

@@ -1,5 +1,6 @@
 """Listening on a socket, and telling the user where."""
 
+import asyncio
 import contextlib
 import io
 import ipaddress
@@ -9,23 +10,29 @@ import sys
 import ifaddr
 import segno
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from leafsight.diagnosis.model import Model
 from leafsight.errors import LeafsightError
 from leafsight.support.progress import say
 from leafsight.web.api import create_app
 
-_MOST_CONNECTIONS = 256
+_IDLE_SECONDS = 15
+
+
+class _ClosingIdle(H11Protocol):
+    """Uvicorn waits for ever for a connection's first request, and idle ones would pile up."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.loop.call_later(_IDLE_SECONDS, self._close_if_unused)
+
+    def _close_if_unused(self) -> None:
+        if not self.cycle:
+            self.transport.close()
 
 
 def serve(model: Model, host: str, port: int) -> None:
-    config = uvicorn.Config(
-        create_app(model),
-        log_level="warning",
-        lifespan="off",  # The app has none, and a second Ctrl-C would end it in a traceback.
-        limit_concurrency=_MOST_CONNECTIONS,
-        timeout_graceful_shutdown=3,
-    )
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
@@ -34,7 +41,15 @@ def serve(model: Model, host: str, port: int) -> None:
             f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --host or --port."
         ) from error
     with listener, contextlib.suppress(KeyboardInterrupt):
-        announce(*listener.getsockname()[:2])
+        bound, port = listener.getsockname()[:2]
+        config = uvicorn.Config(
+            create_app(model, local_only=ipaddress.ip_address(bound).is_loopback),
+            http=_ClosingIdle,
+            log_level="warning",
+            lifespan="off",  # The app has none, and a second Ctrl-C would end it in a traceback.
+            timeout_graceful_shutdown=3,
+        )
+        announce(bound, port)
         uvicorn.Server(config).run([listener])
 
 

@@ -2,8 +2,8 @@ import drawn
 import numpy as np
 from PIL import Image
 
-from leafsight.datasets.csv_list import write_csv_list
 from leafsight.datasets.examples import Example
+from leafsight.datasets.lists import write_csv_list
 from leafsight.training.inputs.backgrounds import BackgroundSwap, leaf_mask
 from leafsight.training.inputs.corpus import TrainingData, split_corpus
 from leafsight.training.recipes import RECIPES

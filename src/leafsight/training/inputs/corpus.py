@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import ORDER, Example, Split, in_split
 from leafsight.datasets.identity import PhotoId, fingerprint, packed_code, thumbnail
+from leafsight.datasets.lists import read_saved_list
 from leafsight.datasets.reading import read_examples, read_unknown
 from leafsight.datasets.seen import SeenPhotos
 from leafsight.datasets.splits import complete_splits, leaks
@@ -20,7 +21,7 @@ from leafsight.photos.decoding import Framing, Pixels
 from leafsight.support.iteration import chunks, map_in_order
 from leafsight.support.progress import say, track
 from leafsight.support.text import counted
-from leafsight.taxonomy.labels import is_other, loose_spelling, standard_label
+from leafsight.taxonomy.labels import is_other, label_key
 from leafsight.training.inputs.cache import PhotoCache
 from leafsight.training.recipes import Recipe
 
@@ -30,9 +31,10 @@ _FAULTS_NAMED = 20
 class TrainingData:
     """The photos as the user gave them, read once for any number of runs."""
 
-    def __init__(self, path: Path, unknown: Path | None = None) -> None:
-        self.path = path
-        self.labelled = read_examples(path)
+    def __init__(self, path: Path, unknown: Path | None = None, saved: bool = False) -> None:
+        """`saved` tells that `path` is a run's own split, to be taken as it is."""
+        self.path, self.saved = path, saved
+        self.labelled = read_saved_list(path) if saved else read_examples(path)
         self.unknown = read_unknown(unknown) if unknown else []
         self.examples = self.labelled + self.unknown
         _check_classes(path, self.labelled)
@@ -139,7 +141,7 @@ def restore_corpus(
     """A run's own split, whatever rules made it. None if a photo is gone or has another label."""
     examples = []
     for was, now in zip(stored, data.locate(example.path for example in stored), strict=True):
-        if not now or len({loose_spelling(standard_label(e.label)) for e in (was, now)}) > 1:
+        if not now or len({label_key(was.label), label_key(now.label)}) > 1:
             return None
         examples.append(replace(was, path=now.path))
     fingerprints = {example.path: data.fingerprints[example.path] for example in examples}
