@@ -1,35 +1,36 @@
 #!/usr/bin/env bash
-# The bundled model `crops`, and the two short runs in its model card.
-#   scripts/crops.sh FOLDER_OF_LISTS OUT [crops|left-out]
+# Makes the bundled models `crops` and `crops-small`. Run again, it goes on where it stopped.
+#   scripts/crops.sh FOLDER_OF_LISTS OUT
 set -euo pipefail
-lists=$1 out=$2 subset="$(dirname "$0")/subset.py"
+lists=$1 out=$2 here="$(dirname "$0")"
 mkdir -p "$out"
 
-case ${3:-crops} in
-crops)
-    python "$subset" "$lists/crops.csv" "$lists/unknown.csv" --only plantdoc --without test > "$out/plantdoc.csv"
-    ACCELERATE_MIXED_PRECISION=bf16 leafsight train "$out/plantdoc.csv" --out "$out/teacher" --resume \
-        --network vit_small_patch14_dinov2.lvd142m --recipe probe
-    leafsight train "$lists/crops.csv" --unknown "$lists/unknown.csv" --out "$out/first" --resume \
-        --network mobilenet-plain --recipe crops --teacher "$out/teacher"
-    leafsight train "$lists/crops.csv" --unknown "$lists/unknown.csv" --out "$out/crops" --resume \
-        --weights "$out/first" --recipe crops-polish --teacher "$out/teacher"
-    ;;
-left-out)
-    python "$subset" "$lists/crops.csv" > "$out/fewer-classes.csv" --without grape pepper strawberry \
-        apple___powdery_mildew apple___mosaic corn___common_rust tomato___septoria_leaf_spot
-    python "$subset" "$lists/unknown.csv" > "$out/fewer-classes-unknown.csv"
-    python "$subset" "$lists/crops.csv" --without plantdoc > "$out/no-plantdoc.csv"
-    python "$subset" "$lists/unknown.csv" --without plantdoc > "$out/no-plantdoc-unknown.csv"
-    for run in fewer-classes no-plantdoc; do
-        leafsight train "$out/$run.csv" --unknown "$out/$run-unknown.csv" --out "$out/$run" --resume \
-            --network mobilenet-plain --recipe crops --epochs 1
-    done
-    python "$(dirname "$0")/../benchmarks/left_out.py" "$lists/crops.csv" --model "$out/fewer-classes"
-    leafsight evaluate "$lists/crops.csv" --model "$out/no-plantdoc"
-    ;;
-*)
-    echo "The third argument is crops or left-out." >&2
-    exit 2
-    ;;
-esac
+# The start is the default model of release 0.3.0, which learned from crops.csv. That commit's
+# recipes/crops.sh makes it.
+for kind in onnx safetensors; do
+    git -C "$here" show "f5d7441:src/leafsight/diagnosis/bundled/crops.$kind" > "$out/first.$kind"
+done
+leafsight train "$lists/world.csv" --unknown "$lists/world_unknown.csv" --out "$out/lesions" \
+    --resume --recipe world --weights "$out/first.onnx"
+
+# That network has seen every source. To leave one out, another must stand in for it: the start,
+# or for the two sources that the start has seen too, this one.
+python "$here/subset.py" "$lists/world.csv" --without plantdoc atldsd test > "$out/fold.csv"
+python "$here/subset.py" "$lists/world_unknown.csv" --without plantdoc test > "$out/fold-unknown.csv"
+leafsight train "$out/fold.csv" --unknown "$out/fold-unknown.csv" --out "$out/lesions-fold" \
+    --resume --recipe world --weights imagenet --freeze stem --epochs 2
+
+python "$here/subset.py" "$lists/world.csv" "$lists/world_unknown.csv" --without test \
+    --most 64 plantvillage=56 plantpathology=280 plantdoc=200 background=160 > "$out/heads.csv"
+holdout() {
+    local name=$1
+    shift
+    [ -e "$out/$name/model.onnx" ] || leafsight holdout "$out/heads.csv" --out "$out/$name" \
+        --cache "$out/cache" --stand-in "$out/first.onnx" --stand-in "$out/lesions-fold" \
+        --backbone "$out/lesions" "$@"
+}
+holdout crops-small --no-closer-look
+holdout crops --backbone tf_efficientnetv2_s.in21k
+
+python "$here/bundle.py" "$out/crops-small" crops-small
+python "$here/bundle.py" "$out/crops" crops --weights "$out/lesions"

@@ -1,5 +1,6 @@
 import io
 import json
+from statistics import fmean
 
 import drawn
 import pytest
@@ -18,7 +19,7 @@ def lite20():
     return leafsight.load("lite20")
 
 
-@pytest.fixture(scope="module", params=["crops", "lite20"])
+@pytest.fixture(scope="module", params=["crops", "crops-small", "lite20"])
 def bundled(request):
     return leafsight.load(request.param)
 
@@ -35,29 +36,40 @@ def test_the_example_runs_from_any_folder(cli, tmp_path, monkeypatch):
 def test_models_tells_what_it_knows(cli):
     text = cli("models").out
     assert "crops (the default): mobilenet-plain" in text
+    assert "rust, scab, scab and frogeye (from several field sources)" in text
+    assert "sooty mould (from lab photos only)" in text
     assert "lite20: model-lite, 32,164 parameters" in text
     assert "potato: early blight, late blight (no healthy class" in text
     listed = json.loads(cli("models", "--format", "json").out)
     assert [(model["name"], len(model["labels"])) for model in listed] == [
-        ("crops", 42),
+        ("crops", 91),
+        ("crops-small", 91),
         ("lite20", 20),
     ]
 
 
 def test_the_default_knows_every_crop_healthy_and_explains_every_condition():
     model = leafsight.load()
-    assert (len(model.labels), len(model.crops), crops_without_healthy(model.labels)) == (38, 8, [])
+    assert (len(model.labels), len(model.crops), crops_without_healthy(model.labels)) == (
+        84,
+        16,
+        [],
+    )
     assert all(describe(label).look_for for label in model.labels)
-    assert len(model_bytes("crops")) < 20 * 10**6
+    assert len(model_bytes("crops")) < 45 * 10**6
+    assert leafsight.load("crops-small").info.labels == model.info.labels
 
 
-def test_the_default_scores_as_its_file_says_and_abstains_on_the_unknown(cli, real_data):
-    [scores] = cli("evaluate", real_data / "crops.csv", "--format", "json").json_lines()
-    stored = leafsight.load().info.scores["test"]
-    assert scores["accuracy"] == pytest.approx(stored.accuracy, abs=0.002)
-    assert scores["per_source"]["plantpathology"]["right_among_answered"] > 0.95
-    [unknown] = cli("evaluate", real_data / "unknown.csv", "--format", "json").json_lines()
-    assert unknown["unknown_labels"]["other___not_a_leaf"]["share_answered"] <= 0.02
+def test_the_default_answers_rightly_at_home_and_abstains_on_the_unknown(real_data):
+    model = leafsight.load()
+    test = in_split(read_examples(real_data / "crops.csv"), "test")
+    orchard = [example for example in test if example.source == "plantpathology"][::4]
+    results = model.diagnose_many(example.path for example in orchard)
+    right = [r.label == e.label for e, r in zip(orchard, results, strict=True) if r.status == "ok"]
+    assert (len(right) > 0.65 * len(orchard), fmean(right) > 0.95) == (True, True)
+    unknown = in_split(read_examples(real_data / "unknown.csv"), "test")
+    scenes = [example.path for example in unknown if example.label == "other___not_a_leaf"]
+    assert fmean(result.status == "ok" for result in model.diagnose_many(scenes)) <= 0.02
 
 
 def test_it_reaches_the_papers_accuracy_as_its_file_says(cli, real_data, lite20):

@@ -9,6 +9,7 @@ from networks_alone import exported
 from PIL import Image
 from rounds import HERE, compare, output_of
 
+from leafsight.diagnosis.loading import bundled_names
 from leafsight.networks.catalogue import build_network
 
 PEERS = {
@@ -30,11 +31,16 @@ def time_diagnosing(large, small, folder, peers, rounds):
         ("5,000 small JPEGs", jpegs, 5000),
     ):
         work = _linked(photos, count, folder / str(count))
-        commands = {f"leafsight, {name}": (*own, name, work) for name in ("crops", "lite20")}
+        commands = {f"leafsight, {name}": (*own, name, work) for name in bundled_names()}
         commands |= {n: (peers, HERE / "peers" / file, work, network) for n, file in PEERS.items()}
         measures = {name: partial(_seconds, command) for name, command in commands.items()}
         repeats = 3 * rounds if count == 1 else rounds
-        compare(f"{title}, seconds", measures, repeats, ["leafsight, crops", "decoding alone"])
+        compare(
+            f"{title}, seconds",
+            measures,
+            repeats,
+            ["leafsight, crops", "leafsight, crops-small", "decoding alone"],
+        )
 
 
 def _as_jpeg(photo, file):

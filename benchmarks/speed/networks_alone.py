@@ -29,7 +29,9 @@ def time_networks():
         "Model_Lite as exported": exported(inference_form(lite)),
         "ShuffleNetV2 ×0.5": exported(build_network("shufflenet-v2-0.5", 20)),
         "MobileNetV3-Small": exported(build_network("mobilenet-v3-small", 20)),
-        **{f"{name}, all outputs": model_bytes(name) for name in ("lite20", "crops")},
+        **{
+            f"{name}, all outputs": model_bytes(name) for name in ("lite20", "crops-small", "crops")
+        },
     }
     sessions = {name: start_session(file).result() for name, file in files.items()}
     measures = {name: partial(_milliseconds, session) for name, session in sessions.items()}

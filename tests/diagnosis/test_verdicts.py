@@ -123,7 +123,7 @@ def test_healthy_needs_evidence_of_health(sickness, health):
 
 
 def test_a_named_crop_is_believed_as_far_as_the_model_has_learned_to():
-    trusting = replace(LIMITS, named_crop_odds=10)
+    trusting = replace(LIMITS, named_crop_odds=10, other_crops_weight=0.01)
     assert verdict("apple", rust=20, pepper=80, limits=trusting).status == "ok"
     assert verdict("apple", rust=2, pepper=98, limits=trusting).doubt == "wrong_crop"
     assert verdict("apple", rust=20, car=80, limits=trusting).doubt == "no_leaf"

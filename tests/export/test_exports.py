@@ -57,8 +57,8 @@ def test_without_photos_there_is_no_export(cli, tmp_path):
     assert (call.status, "--data" in call.err) == (2, True)
 
 
-@pytest.mark.skipif(HAS_LITERT, reason="the litert extra is installed")
-def test_litert_names_its_extra(cli, trained_run, tmp_path):
+def test_litert_names_its_extra(cli, trained_run, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "litert_torch", None)
     call = cli("export", trained_run.path, "--to", "litert", "--out", tmp_path / "m.tflite")
     assert (call.status, 'pip install "leafsight[litert]"' in call.err) == (1, True)
 

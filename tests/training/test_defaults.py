@@ -16,7 +16,7 @@ from leafsight.training.inputs.corpus import TrainingData
 from leafsight.training.pipeline import train
 from leafsight.training.run_folder import Provenance
 from leafsight.training.settings import Options, resolve_settings, with_scorable_start
-from leafsight.training.starting_weights import STARTING_MODEL, BundledModel
+from leafsight.training.starting_weights import STARTING_MODEL, StoredModel
 
 TOY = Options("model-lite", epochs=1, size=64)
 
@@ -43,7 +43,7 @@ def test_photos_that_the_bundled_model_learned_call_for_imagenet(toy_data, monke
     usual, data = resolve_settings(toy_data, Options()), TrainingData(toy_data)
     assert with_scorable_start(*usual, data)[0].weights == "bundled"
     seen = SeenPhotos.of(("train", photo) for photo in identify(list(toy_data.glob("*/1.png"))))
-    monkeypatch.setattr(BundledModel, "provenance", lambda *_: Provenance(seen))
+    monkeypatch.setattr(StoredModel, "provenance", lambda *_: Provenance(seen))
     assert with_scorable_start(*usual, data)[0].weights == "imagenet"
 
 
@@ -52,13 +52,16 @@ def test_the_bundled_weights_fit_one_network(toy_data):
         resolve_settings(toy_data, Options("model-lite", weights="bundled"))
 
 
-@pytest.mark.parametrize("name", [STARTING_MODEL, "lite20"])
+@pytest.mark.parametrize("name", ["crops", STARTING_MODEL, "lite20"])
 def test_the_bundled_weights_are_the_bundled_models(name):
     model = leafsight.load(name)
     pixels = np.stack([drawn.lab_leaf(seed, model.info.framing.size) for seed in range(2)])
-    logits = BundledModel(name).network()(torch.from_numpy(pixels)).detach().numpy()
+    network = StoredModel(name).network()
+    features = network.features(torch.from_numpy(pixels)).detach()
+    # A heat map is the last layer's logits at each position, without the bias.
+    logits = (network.head(features) - network.last_layer().bias).detach().numpy()
     for own, reading in zip(logits, map(model.read, pixels), strict=True):
-        assert np.corrcoef(own, np.log(reading.probabilities))[0, 1] > 0.9999
+        assert np.corrcoef(own, reading.heatmaps.mean((1, 2)))[0, 1] > 0.9999
 
 
 @pytest.mark.parametrize("options", [Options(epochs=8, size=96), Options(recipe="probe", size=96)])
@@ -86,7 +89,7 @@ def test_the_data_is_read_once(cli, tmp_path):
 def test_a_run_goes_on_after_the_bundled_model_has_changed(toy_data, tmp_path, monkeypatch):
     def learned(photos, credit):
         seen = SeenPhotos.of(("train", photo) for photo in identify(photos))
-        monkeypatch.setattr(BundledModel, "provenance", lambda *_: Provenance(seen, [credit]))
+        monkeypatch.setattr(StoredModel, "provenance", lambda *_: Provenance(seen, [credit]))
 
     options = Options(weights="bundled", epochs=1, size=64)
     held_out = in_split(train(toy_data, tmp_path / "plain", TOY, export=False).read_split(), "test")

@@ -26,7 +26,7 @@ console.log(JSON.stringify(plants.map((plant) => oneVerdict(judged(plant), about
 """
 
 
-@pytest.mark.parametrize("name", ["crops", "lite20"])
+@pytest.mark.parametrize("name", ["crops-small", "lite20"])
 def test_both_languages_give_the_same_verdicts(tmp_path, name):
     model, rng = leafsight.load(name), np.random.default_rng(0)
     labels, limits = model.info.labels, model.info.thresholds

@@ -16,7 +16,7 @@ from leafsight.datasets.reading import one_spelling_each
 from leafsight.datasets.splits import inseparable
 from leafsight.support.iteration import grouped
 from leafsight.taxonomy.labels import label_key
-from leafsight.training.starting_weights import STARTING_MODEL, BundledModel
+from leafsight.training.starting_weights import STARTING_MODEL, StoredModel
 
 Item = TypeVar("Item")
 
@@ -31,7 +31,7 @@ _BLURRED_SHARE_OF_MEDIAN = 0.2
 def audit(as_typed: list[Example]) -> Findings:
     examples = one_spelling_each(as_typed)
     measured = measure_photos(
-        list(dict.fromkeys(e.path for e in examples)), BundledModel(STARTING_MODEL).network()
+        list(dict.fromkeys(e.path for e in examples)), StoredModel(STARTING_MODEL).network()
     )
     readable = [example for example in examples if example.path in measured.rows]
     original = originals(measured.ids, lambda path: measured.thumbnails[measured.rows[path]])

@@ -13,7 +13,8 @@ from leafsight.errors import LeafsightError, UsageError
 from leafsight.support.text import printable
 
 _COMMANDS = (
-    "diagnose serve models audit train evaluate export download networks reproduce explain augment"
+    "diagnose serve models audit train holdout evaluate export download networks reproduce explain "
+    "augment"
 ).split()
 _TRAIN_MODULES = (
     "accelerate charset_normalizer filelock matplotlib onnx onnxscript python_calamine safetensors "

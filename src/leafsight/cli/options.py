@@ -47,3 +47,9 @@ freeze = click.option(
 device = click.option(
     "--device", metavar="NAME", help="cpu, mps, cuda or cuda:N. The default is the fastest here."
 )
+cache = click.option(
+    "--cache", type=PATH, metavar="DIR", help="Keep decoded photos here, for other runs too."
+)
+unknown = click.option(
+    "--unknown", type=PATH, metavar="DATA", help="Photos that it should answer unsure to."
+)

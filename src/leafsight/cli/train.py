@@ -24,9 +24,7 @@ from leafsight.support.progress import say
 @options.epochs
 @click.option("--minutes", type=float, metavar="N", help="Fit the whole run to this wall time.")
 @click.option("--seed", type=options.SEED, metavar="N", help="The default is 0.")
-@click.option(
-    "--unknown", type=options.PATH, metavar="DATA", help="Photos that it should answer unsure to."
-)
+@options.unknown
 @click.option(
     "--teacher", metavar="MODEL", help="Also learn from a run's or a bundled model's answers."
 )
@@ -38,12 +36,7 @@ from leafsight.support.progress import say
 @options.freeze
 @options.size
 @options.device
-@click.option(
-    "--cache",
-    type=options.PATH,
-    metavar="DIR",
-    help="Keep decoded photos here, for other runs too.",
-)
+@options.cache
 @click.option("--resume", is_flag=True, help="Go on with the run in RUN.")
 def train(
     data: Path,

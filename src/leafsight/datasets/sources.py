@@ -9,6 +9,7 @@ from pathlib import Path
 
 from leafsight.datasets.examples import Example
 from leafsight.errors import DataError
+from leafsight.taxonomy.labels import crop_of, is_other
 
 TERMS_FILE = "TERMS.txt"
 LEAF_MAP_FILE = "leaf-map.json"
@@ -64,3 +65,12 @@ def _grouped_by_leaf(examples: list[Example], leaf_map: Path) -> list[Example]:
         return [replace(example, group=leaf_of(example)) for example in examples]
     except (ValueError, TypeError, AttributeError) as error:
         raise DataError(f"{leaf_map} is damaged, or not PlantVillage's leaf map.") from error
+
+
+def crop_sources(examples: Iterable[Example]) -> dict[str, dict[str, str]]:
+    """By crop, the setting of each source of its photos. That of a user's own source is empty."""
+    crops: dict[str, dict[str, str]] = {}
+    for label, name in sorted({(example.label, example.source) for example in examples}):
+        if name and not is_other(label) and (crop := crop_of(label)):
+            crops.setdefault(crop, {})[name] = SOURCES[name].setting if name in SOURCES else ""
+    return crops

@@ -4,6 +4,7 @@ Averaged over a whole photo, one sick leaf among healthy ones counts for little,
 leaf on a large background.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from leafsight.diagnosis.verdicts import REASONS, Judge, summary_of
 from leafsight.photos.decoding import Pixels
 
 ZOOM = 2
+MOST_WINDOWS = 3  # After the first, only while the answer is still "healthy".
 # A photo with fewer pixels along a side, as a multiple of the network's, has nothing more to show.
 LEAST_DETAIL = 1.4
 
@@ -21,8 +23,8 @@ def is_due(first: Diagnosis) -> bool:
     return first.health != "sick" and first.doubt in (None, "close_call", "unfamiliar", "no_leaf")
 
 
-def window_for(first: Diagnosis, reading: Reading, judge: Judge) -> tuple[int, int]:
-    """The corner of a window around the most telling cell, in half cells: (row, column)."""
+def windows_for(first: Diagnosis, reading: Reading, judge: Judge) -> Iterator[tuple[int, int]]:
+    """Each around the most telling cell that is still unseen: its (row, column), in half cells."""
     assert reading.heatmaps is not None
     if first.doubt == "no_leaf":
         sought, usual = judge.allowed, judge.no_leaf
@@ -34,8 +36,11 @@ def window_for(first: Diagnosis, reading: Reading, judge: Judge) -> tuple[int, i
     )
     evidence = for_it - against
     cells = len(evidence)
-    row, column = divmod(int(evidence.argmax()), cells)
-    return _corner(row, cells), _corner(column, cells)
+    for _ in range(MOST_WINDOWS):
+        top, left = (_corner(cell, cells) for cell in divmod(int(evidence.argmax()), cells))
+        yield top, left
+        rows, columns = (slice(edge // ZOOM, -(-(edge + cells) // ZOOM)) for edge in (top, left))
+        evidence[rows, columns] = -np.inf
 
 
 def cut_out(detail: Pixels, corner: tuple[int, int], cells: int) -> Pixels:

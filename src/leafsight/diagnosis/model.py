@@ -104,16 +104,26 @@ class Model:
         reading, corner = self.read(pixels), None
         verdict = judge.verdict(reading)
         if detail is not None and reading.heatmaps is not None and closer_look.is_due(verdict):
-            window = closer_look.window_for(verdict, reading, judge)
-            closer = self.read(closer_look.cut_out(detail, window, reading.heatmaps.shape[1]))
-            # A part tells less of the crop than the whole does.
-            second = (self._judge(verdict.crop, heat) if verdict.crop else judge).verdict(closer)
-            if closer_look.decides(verdict, second):
-                verdict, reading, corner = second, closer, window
-            elif closer_look.objects(verdict, closer):
-                verdict = closer_look.not_surely_healthy(verdict)
+            verdict, reading, corner = self._look_closer(verdict, reading, detail, judge)
         if not heat or reading.heatmaps is None or verdict.doubt == "no_leaf":
             return verdict
         grid = scaled_heat(reading.heatmaps[self.info.labels.index(str(verdict.label))])
         grid = grid if corner is None else closer_look.on_whole_photo(grid, corner)
         return replace(verdict, heat=grid, focus=hottest_point(grid, self.info.framing))
+
+    def _look_closer(
+        self, first: Diagnosis, reading: Reading, detail: Pixels, judge: Judge
+    ) -> tuple[Diagnosis, Reading, tuple[int, int] | None]:
+        """The verdict, the reading behind it, and that reading's window."""
+        assert reading.heatmaps is not None
+        # A part tells less of the crop than the whole does.
+        part_judge = self._judge(first.crop, heat=False) if first.crop else judge
+        for window in closer_look.windows_for(first, reading, judge):
+            closer = self.read(closer_look.cut_out(detail, window, reading.heatmaps.shape[1]))
+            if closer_look.decides(first, second := part_judge.verdict(closer)):
+                return second, closer, window
+            if closer_look.objects(first, closer):
+                return closer_look.not_surely_healthy(first), reading, None
+            if first.health != "healthy":
+                break
+        return first, reading, None

@@ -31,7 +31,10 @@ class Thresholds:
     sick_confidence: float | None = None
     crop_confidence: float | None = None
     shortlist: float = 0.03  # The least probability on it, as a share of the highest.
-    named_crop_odds: float = 1.0  # How much likelier a crop is for the user having named it.
+    # A crop that the user names is believed unless the odds against it are longer than this.
+    named_crop_odds: float = 1.0
+    # The other crops then count this much. At zero, any leaf would be confident.
+    other_crops_weight: float = 0.1
     closer_look: bool = False
 
     @property
@@ -68,7 +71,7 @@ class ModelInfo:
     framing: Framing
     thresholds: Thresholds
     origin: Origin
-    scores: dict[str, Score] = field(default_factory=dict)  # By split, and "left out".
+    scores: dict[str, Score] = field(default_factory=dict)  # By split, and "left-out".
     # By crop: the setting (field, lab and so on) of each source of its training photos.
     crop_sources: dict[str, dict[str, str]] = field(default_factory=dict)
     credits: list[str] = field(default_factory=list)

@@ -36,6 +36,7 @@ class Reading:
     sharpness: float
     heatmaps: Floats | None = None
     sickness: float | None = None
+    embedding: Floats | None = None
 
 
 OUTPUT_NAMES = tuple(output.name for output in fields(Reading))

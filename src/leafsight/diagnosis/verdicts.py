@@ -61,8 +61,6 @@ SUMMARIES = {
     "many": "{subject}: perhaps {names} or {last}",
 }
 TOP_COUNT = 3
-# Naming a crop makes the others this much less likely. At zero, any leaf would be confident.
-OTHER_CROPS_WEIGHT = 0.1
 
 Objection = tuple[Doubt, str]
 
@@ -85,7 +83,8 @@ class Judge:
         if self._crop:
             odds = np.where(self.allowed | self.no_leaf, self._thresholds.named_crop_odds, 1)
             believed = _normalised(believed * odds)
-            probabilities = _normalised(believed * np.where(self.allowed, 1, OTHER_CROPS_WEIGHT))
+            weights = np.where(self.allowed, 1, self._thresholds.other_crops_weight)
+            probabilities = _normalised(probabilities * weights)
         order = np.argsort(-probabilities, kind="stable")
         ranked = order[self.allowed[order]]
         top = tuple(

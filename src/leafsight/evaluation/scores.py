@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.metrics import confusion_matrix
 
 from leafsight.datasets.examples import Example
+from leafsight.diagnosis.model_file import Score
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.support.iteration import grouped
 from leafsight.taxonomy.labels import is_healthy
@@ -121,6 +122,12 @@ def score(outcomes: Sequence[Outcome], labels: Sequence[str], split: str) -> Sco
         },
         unreadable=[str(o.example.path) for o in outcomes if o.result.label is None],
     )
+
+
+def brief(scores: Scores) -> Score:
+    """As a model file keeps them."""
+    accuracy, answered = scores.accuracy or 0.0, scores.share_answered or 0.0
+    return Score(scores.photos, accuracy, answered, scores.right_among_answered)
 
 
 def summarise(outcomes: Sequence[Outcome]) -> Summary:

@@ -1,5 +1,6 @@
 """Fitting a trained network with everything that its verdicts need, on validation photos."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -94,21 +95,23 @@ def fit_temperature(logits: Tensor, targets: Tensor) -> float:
     )
 
 
+def quality_thresholds(readings: Sequence[Reading]) -> Thresholds:
+    """They turn away only photos that are far darker or softer than these."""
+    darkest, softest = np.quantile([(r.brightness, r.sharpness) for r in readings], 0.01, axis=0)
+    return Thresholds(
+        0.0, 0.0, math.inf, min(float(darkest) / 2, _DARKEST_ALLOWED), float(softest) / 2
+    )
+
+
 def fit_thresholds(
     readings: Sequence[Reading], examples: Sequence[Example], labels: Sequence[str]
 ) -> Thresholds:
     """Each candidate is tried with the very rules that users get."""
     pairs = list(zip(readings, examples, strict=True))
     pairs = [pair for pair in pairs if not is_other(pair[1].label)] or pairs
-    novelty, brightness, sharpness = np.array(
-        [(r.novelty, r.brightness, r.sharpness) for r, _ in pairs]
-    ).T
-    lenient = Thresholds(
-        confidence=0.0,
-        healthy_confidence=0.0,
-        novelty=_novelty_allowed(novelty),
-        brightness=min(float(np.quantile(brightness, 0.01)) / 2, _DARKEST_ALLOWED),
-        sharpness=float(np.quantile(sharpness, 0.01)) / 2,
+    lenient = replace(
+        quality_thresholds([reading for reading, _ in pairs]),
+        novelty=_novelty_allowed(np.array([reading.novelty for reading, _ in pairs])),
     )
 
     def judged(thresholds: Thresholds, among: list[tuple[Reading, Example]]) -> list[Outcome]:

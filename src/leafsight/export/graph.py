@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafsight.export.novelty import Novelty
+from leafsight.networks.joined import Backbone, Blend, Opinions, embedding_of
 from leafsight.networks.network import Network
 
 _NUDGE = 1e-3
@@ -63,7 +64,7 @@ class ModelGraph(nn.Module):
         super().__init__()
         self.network, self.novelty, self.heat = network, novelty, heat
         self.temperature = temperature
-        self.output_names = ["probabilities", "novelty", "brightness", "sharpness"]
+        self.output_names = ["probabilities", "novelty", "brightness", "sharpness", "embedding"]
         if heat:
             self.output_names.append("heatmaps")
 
@@ -71,9 +72,39 @@ class ModelGraph(nn.Module):
         features = self.network.features(pixels)
         logits = self.network.head(features)
         probabilities = (logits / self.temperature).softmax(1)
-        novelty = self.novelty(self.network.pooled(features), logits)
-        outputs = probabilities, novelty, *photo_quality(pixels)
+        pooled = self.network.pooled(features)
+        novelty = self.novelty(pooled, logits)
+        outputs = probabilities, novelty, *photo_quality(pixels), embedding_of(pooled)
         return (*outputs, self.heat(features)) if self.heat else outputs
+
+
+class JoinedGraph(nn.Module):
+    """The first backbone draws the heat maps, and the last one judges novelty."""
+
+    def __init__(self, backbones: list[Backbone], opinions: list[Opinions], blend: Blend) -> None:
+        super().__init__()
+        self.backbones, self.opinions = nn.ModuleList(backbones), nn.ModuleList(opinions)
+        self.blend, self._last, first = blend, opinions[-1].discriminants, opinions[0]
+        weights = first.classifier.weight if first.classifier else first.discriminants.weight[:-1]
+        self.heat = LinearHeat(weights.detach())
+        self.output_names = ["probabilities", "novelty", "brightness", "sharpness", "embedding"]
+        self.output_names += ["heatmaps", "sickness"]
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        maps = [backbone(pixels) for backbone in self.backbones]
+        pooled = [features.mean((2, 3)) for features in maps]
+        answers = [own(features) for own, features in zip(self.opinions, pooled, strict=True)]
+        scores, sickness = [s for some, _ in answers for s in some], [s for _, s in answers]
+        probabilities = self.blend.logits(self.blend.terms(scores, sickness)).softmax(1)
+        embeddings = list(map(embedding_of, pooled))
+        return (
+            probabilities,
+            self._last.novelty(embeddings[-1]),
+            *photo_quality(pixels),
+            torch.cat(embeddings, 1),
+            self.heat(maps[0]),
+            self.blend.sickness_of(sickness),
+        )
 
 
 def photo_quality(pixels: Tensor) -> tuple[Tensor, Tensor]:

@@ -17,18 +17,29 @@ from leafsight.diagnosis.model_file import ModelInfo, metadata_for, with_checksu
 _FLOAT = onnx.TensorProto.FLOAT
 _STEPS = 127
 _FEWEST_WEIGHTS = 256  # Below this, the extra nodes outweigh the saving.
+_LARGE_FILE_BYTES = 40 * 10**6
+_WEIGHTS_OF_A_LARGE_LAYER = 75_000
 
 
-def int8_file_bytes(content: bytes, info: ModelInfo) -> bytes:
+def compact_file_bytes(content: bytes, info: ModelInfo) -> bytes:
+    """A large file with only its large layers in 8 bits: they hold most weights and mind least."""
+    if len(content) <= _LARGE_FILE_BYTES:
+        return content
+    return int8_file_bytes(content, info, _WEIGHTS_OF_A_LARGE_LAYER)
+
+
+def int8_file_bytes(content: bytes, info: ModelInfo, fewest: int = _FEWEST_WEIGHTS) -> bytes:
     model = onnx.load_from_string(content)
     graph = model.graph
     convolved = {node.input[1] for node in graph.node if node.op_type == "Conv"}
     expansions = []
     for tensor in list(graph.initializer):
         weights = numpy_helper.to_array(tensor)
-        if weights.dtype != np.float32 or weights.size < _FEWEST_WEIGHTS:
+        if weights.dtype != np.float32 or weights.size < fewest:
             continue
         name = tensor.name
+        if weights.ndim == 4 and name not in convolved:  # The scales of a layer in 8 bits.
+            continue
         if name in convolved:
             largest = np.abs(weights).max(tuple(range(1, weights.ndim)), keepdims=True)
             scales = np.maximum(largest, 1e-20) / _STEPS

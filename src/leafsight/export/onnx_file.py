@@ -12,16 +12,16 @@ import torch
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.model_file import ModelInfo, metadata_for, with_checksum
 from leafsight.errors import TrainingError
-from leafsight.export.graph import ModelGraph
+from leafsight.export.graph import JoinedGraph, ModelGraph
 from leafsight.photos.decoding import Pixels
 
 _OPSET = 18
 # The largest difference allowed, as a share of the output's largest value.
-_TOLERANCES = {"heatmaps": 0.05, "novelty": 0.02}
+_TOLERANCES = {"heatmaps": 0.05, "novelty": 0.02, "embedding": 0.02}
 _TOLERANCE = 2e-3
 
 
-def model_file_bytes(graph: ModelGraph, info: ModelInfo, photos: Pixels) -> bytes:
+def model_file_bytes(graph: ModelGraph | JoinedGraph, info: ModelInfo, photos: Pixels) -> bytes:
     """Fails unless ONNX Runtime reads `photos` as PyTorch does."""
     proto = _to_onnx(graph, info.framing.size)
     onnx.helper.set_model_props(proto, metadata_for(info))
@@ -30,7 +30,7 @@ def model_file_bytes(graph: ModelGraph, info: ModelInfo, photos: Pixels) -> byte
     return content
 
 
-def _to_onnx(graph: ModelGraph, size: int) -> onnx.ModelProto:
+def _to_onnx(graph: ModelGraph | JoinedGraph, size: int) -> onnx.ModelProto:
     try:
         with quietly():
             program = torch.onnx.export(
@@ -56,7 +56,7 @@ def _to_onnx(graph: ModelGraph, size: int) -> onnx.ModelProto:
 
 
 @torch.no_grad()
-def check_agreement(graph: ModelGraph, model: Model, pixels: Pixels) -> None:
+def check_agreement(graph: ModelGraph | JoinedGraph, model: Model, pixels: Pixels) -> None:
     readings = list(map(model.read, pixels))
     for name, output in zip(graph.output_names, graph(torch.from_numpy(pixels)), strict=True):
         expected, exported = output.numpy(), np.array([getattr(r, name) for r in readings])

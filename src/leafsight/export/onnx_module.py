@@ -25,7 +25,10 @@ def _padding(pads: list[int]) -> list[int]:
 def _conv(x: Tensor, weight: Tensor, bias: Tensor | None = None, **given: Any) -> Tensor:
     strides, dilations = given.get("strides", 1), given.get("dilations", 1)
     convolve = F.conv2d if x.ndim == 4 else F.conv1d
-    padding = _padding(given.get("pads", [0] * 4)) if x.ndim == 4 else given["pads"][:1]
+    pads = given.get("pads", [0] * 2 * (x.ndim - 2))
+    padding = pads[: x.ndim - 2]
+    if padding != pads[x.ndim - 2 :]:  # As networks that come from TensorFlow do.
+        x, padding = _pad(x, [0, 0, *padding, 0, 0, *pads[x.ndim - 2 :]]), [0] * len(padding)
     return convolve(x, weight, bias, strides, padding, dilations, given.get("group", 1))
 
 

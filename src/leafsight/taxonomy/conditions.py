@@ -39,7 +39,8 @@ def describe(label: str) -> Condition:
 def short_name(label: str, with_crop: bool) -> str:
     """For the middle of a sentence: "common rust", or "corn common rust"."""
     condition, crop = condition_of(label).replace("_", " "), crop_of(label)
-    condition = "several diseases at once" if condition == "complex" else condition
+    if condition == "complex":
+        return f"a mix of {crop} diseases" if with_crop and crop else "a mix of diseases"
     return f"{crop} {condition}" if with_crop and crop else condition
 
 

@@ -129,6 +129,13 @@ def joined_conditions(label: str) -> list[str]:
     return [part.replace("_", " ") for part in condition_of(label).split(_JOINER)]
 
 
+def symptom_of(label: str) -> str:
+    """What conditions of different crops share: "rust", "spot", "mildew", "healthy"."""
+    if is_other(label) or not crop_of(label):
+        return label
+    return "healthy" if is_healthy(label) else loose_spelling(condition_of(label)).split(" ")[-1]
+
+
 def plain_name(label: str) -> str:
     """`apple___powdery_mildew` as `apple: powdery mildew`. Any other label stays as it is."""
     if _SEPARATOR not in label:

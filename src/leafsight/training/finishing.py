@@ -7,11 +7,12 @@ from pathlib import Path
 import torch
 
 from leafsight.datasets.examples import Split
+from leafsight.datasets.sources import crop_sources
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.model_file import ModelInfo, Origin, Score
+from leafsight.diagnosis.model_file import ModelInfo, Origin
 from leafsight.evaluation.plots import confusion_picture
 from leafsight.evaluation.report import write_score_report
-from leafsight.evaluation.scores import Outcome, Scores, score
+from leafsight.evaluation.scores import Outcome, Scores, brief, score
 from leafsight.evaluation.tables import headlines
 from leafsight.export.calibration import calibrate
 from leafsight.export.onnx_file import model_file_bytes
@@ -53,7 +54,8 @@ def finish_run(
         framing=settings.recipe.framing,
         thresholds=calibrated.thresholds,
         origin=_origin(settings, checkpoint, network),
-        scores={split: _brief(part) for split, part in scores.items() if part.photos},
+        scores={split: brief(part) for split, part in scores.items() if part.photos},
+        crop_sources=crop_sources(corpus.part("train")),
         credits=checkpoint.provenance.credits,
         seen=seen,
         seen_codes=seen_codes,
@@ -66,11 +68,6 @@ def finish_run(
     if crops := ", ".join(crops_without_healthy(conditions)):
         say(f"Answers on {crops} will be unsure: the data has no healthy class for them.")
     say(f"Wrote {run.model_file} and {run.report_file}.")
-
-
-def _brief(scores: Scores) -> Score:
-    accuracy, answered = scores.accuracy or 0.0, scores.share_answered or 0.0
-    return Score(scores.photos, accuracy, answered, scores.right_among_answered)
 
 
 def _origin(settings: RunSettings, checkpoint: Checkpoint, network: Network) -> Origin:

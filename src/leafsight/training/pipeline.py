@@ -70,6 +70,9 @@ def train(
     path = data if isinstance(data, Path) else data.path
     if stored := run.stored_settings(resume):
         check_same_options(stored, options)
+        if run.model_file.exists():
+            say(f"{out} has already finished.")
+            return run
         # Once a run has a checkpoint, what it began from may change or go.
         begun = run.checkpoint_file.exists()
         settings, start = stored, NO_WEIGHTS if begun else parse_weights(stored.weights)
@@ -89,9 +92,6 @@ def train(
                 corpus = stored_corpus(earlier_split, data, cache)
             else:
                 corpus = split_corpus(data, settings.recipe, settings.seed, cache)
-            if stored and run.model_file.exists():
-                say(f"{out} has already finished.")
-                return run
             if checkpoint := run.read_checkpoint():
                 checkpoint.provenance = checkpoint.provenance or EarlierRun(out).provenance(data)
             else:

@@ -28,21 +28,30 @@ from leafsight.training.inputs.corpus import TrainingData
 from leafsight.training.run_folder import Provenance, RunFolder, RunSettings
 
 BUNDLED_WEIGHTS = "bundled"
-STARTING_MODEL = DEFAULT_MODEL  # The model that "bundled" stands for.
+STARTING_MODEL = "crops-small"  # The model that "bundled" stands for.
 NO_FREEZE = "none"
 
 
-class BundledModel:
-    """A model of the package. Its weights for PyTorch lie beside its file."""
+class StoredModel:
+    """A bundled model or a model file. Its weights for PyTorch, if any, lie beside it."""
 
     def __init__(self, name: str) -> None:
         self.name, self._model = name, load(name)
+        self._weights = (
+            _weights_file(name)
+            if name in bundled_names()
+            else Path(name).with_suffix(".safetensors")
+        )
         self.labels, self.framing = self._model.info.labels, self._model.info.framing
-        self.network_name = self._model.info.origin.network
+        # Of several backbones, the first is the one that was fine-tuned.
+        self.network_name = self._model.info.origin.network.split(" + ")[0]
 
     def network(self) -> Network:
+        if not self._weights.is_file():
+            raise UsageError(f"{self.name} has no weights for PyTorch beside it. Give its run.")
+        state = load_file(self._weights)
         network = build_network(self.network_name, len(self.labels))
-        network.load_state_dict(load_file(_weights_file(self.name)))
+        network.load_state_dict(state)
         return network.eval()
 
     def sources(self) -> set[str]:
@@ -78,7 +87,8 @@ class EarlierRun:
         checkpoint = self._run.read_checkpoint()
         if checkpoint and checkpoint.provenance:
             return checkpoint.provenance
-        examples, finished = self._run.read_split(), self._run.model_file.exists()
+        examples = [example for example in self._run.read_split() if example.split != "test"]
+        finished = self._run.model_file.exists()
         paths = [example.path for example in examples]
         if not finished:  # Then only their names tell which of today's photos they have become.
             moved = zip(paths, data.locate(paths), strict=True)
@@ -91,7 +101,7 @@ class EarlierRun:
         for name in (self._settings.weights, self._settings.teacher):
             with contextlib.suppress(LeafsightError):  # That run may be gone.
                 earlier = parse_weights(name or NO_WEIGHTS)
-                if isinstance(earlier, BundledModel):
+                if isinstance(earlier, StoredModel):
                     whole |= earlier.provenance(data)
                 elif (
                     isinstance(earlier, EarlierRun) and Path(earlier.name).resolve() not in visited
@@ -107,7 +117,7 @@ class EarlierRun:
         return torch.cat([network(torch.from_numpy(np.stack(b)).to(device)).cpu() for b in batches])
 
 
-TrainedModel: TypeAlias = BundledModel | EarlierRun
+TrainedModel: TypeAlias = StoredModel | EarlierRun
 
 
 def parse_weights(name: str) -> TrainedModel | str:
@@ -115,9 +125,11 @@ def parse_weights(name: str) -> TrainedModel | str:
     if name in (NO_WEIGHTS, IMAGENET_WEIGHTS):
         return name
     if name == BUNDLED_WEIGHTS:
-        return BundledModel(STARTING_MODEL)
+        return StoredModel(STARTING_MODEL)
     if name in bundled_names() and not RunFolder(Path(name)).settings_file.exists():
-        return BundledModel(name)
+        return StoredModel(name)
+    if Path(name).suffix == ".onnx":
+        return StoredModel(name)
     return EarlierRun(Path(name)) if Path(name).is_dir() else name
 
 
@@ -125,7 +137,9 @@ def parse_teacher(name: str) -> TrainedModel:
     teacher = parse_weights(name)
     if isinstance(teacher, str):
         known = ", ".join(bundled_names())
-        raise UsageError(f"The teacher {name} is neither a run nor a bundled model ({known}).")
+        raise UsageError(
+            f"The teacher {name} is neither a run nor a bundled model ({known}) or model file."
+        )
     return teacher
 
 
@@ -152,7 +166,8 @@ def write_bundled_weights(name: str, network: Network) -> None:
 
 
 def _weights_file(name: str) -> Path:
-    return BUNDLED_FOLDER / f"{name}.safetensors"
+    """The default model and its small form have one MobileNet."""
+    return BUNDLED_FOLDER / f"{DEFAULT_MODEL if name == STARTING_MODEL else name}.safetensors"
 
 
 def _take_over(network: Network, trained: Network, keep_last_layer: bool) -> None:

@@ -7,7 +7,7 @@ from leafsight.diagnosis import closer_look
 from leafsight.diagnosis.heatmaps import RAMP_COLOURS
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import NOTHING_SEEN
-from leafsight.diagnosis.verdicts import OTHER_CROPS_WEIGHT, REASONS, SUMMARIES, TOP_COUNT
+from leafsight.diagnosis.verdicts import REASONS, SUMMARIES, TOP_COUNT
 from leafsight.support.text import printable
 from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe, short_name
 from leafsight.taxonomy.labels import (
@@ -48,9 +48,10 @@ def about_model(model: Model) -> dict[str, Any]:
             "for_sick": thresholds.for_sick,
             "for_crop": thresholds.for_crop,
             "zoom": closer_look.ZOOM,
+            "most_windows": closer_look.MOST_WINDOWS,
             "least_detail": closer_look.LEAST_DETAIL,
             "top_count": TOP_COUNT,
-            "other_crops_weight": OTHER_CROPS_WEIGHT,
+            "other_crops_weight": thresholds.other_crops_weight,
             "crops_without_healthy": crops_without_healthy(model.info.labels),
             "heat_colours": RAMP_COLOURS.ravel().tolist(),
         },

@@ -75,8 +75,8 @@ class BackgroundSwap:
     def __init__(self, corpus: Corpus) -> None:
         self._cache, train = corpus.cache, corpus.part("train")
         by_source = grouped(train, lambda example: example.source)
-        self._labs = {source for source, part in by_source.items() if self._is_lab(part)}
-        outside = [example for example in train if example.source not in self._labs]
+        self.labs = {source for source, part in by_source.items() if self._is_lab(part)}
+        outside = [example for example in train if example.source not in self.labs]
         clean = [e for e in outside if is_healthy(e.label) or is_no_leaf(e.label)]
         self._scenes = list(grouped(clean, lambda example: example.source).values())
 
@@ -84,7 +84,7 @@ class BackgroundSwap:
         if not self._scenes or is_no_leaf(example.label):
             return photo
         mask = leaf_mask(photo)
-        if mask is None and example.source not in self._labs:
+        if mask is None and example.source not in self.labs:
             return photo
         scenes = self._scenes[rng.integers(len(self._scenes))]
         scene = self._photo(scenes[rng.integers(len(scenes))])

@@ -18,7 +18,7 @@ class PhotoCache:
     """A file of raw pixels for each photo, named after the photo's bytes and so never stale."""
 
     def __init__(self, folder: Path, fingerprints: Mapping[Path, bytes], framing: Framing) -> None:
-        self._framing, self._side = framing, framing.stretch
+        self.framing, self._side = framing, framing.stretch
         self._folder = folder / str(self._side)
         self._fingerprints = fingerprints
         # A file that cannot be opened has no fingerprint, and its own cause to report.
@@ -37,7 +37,7 @@ class PhotoCache:
         return np.fromfile(self._file(path), np.uint8).reshape(self._side, self._side, 3)
 
     def read(self, paths: Sequence[Path]) -> Pixels:
-        return np.stack([self._framing.middle(self.whole(path)) for path in paths])
+        return np.stack([self.framing.middle(self.whole(path)) for path in paths])
 
     def _file(self, path: Path) -> Path:
         name = self._fingerprints[path].hex()

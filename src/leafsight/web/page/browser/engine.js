@@ -49,12 +49,15 @@ export async function startEngine({ report, isIdle }) {
     let reading = await read(cutOut(photo.stretched(stretch), stretch, margin, margin, size));
     let [result, corner] = [verdict(reading, about, crop)];
     if (about.thresholds.closer_look && photo.shorterSide >= least && reading.heatmaps && closer.isDue(result)) {
-      const window = closer.windowFor(result, reading, about, crop);
-      const [top, left] = window.map((place) => Math.floor((place * size) / reading.heatmaps.dims[2]));
-      const part = await read(cutOut(photo.stretched(zoom * stretch), zoom * stretch, top, left, size));
-      const second = verdict(part, about, result.crop ?? crop);
-      if (closer.decides(result, second)) [result, reading, corner] = [second, part, window];
-      else if (closer.objects(result, part)) result = closer.notSurelyHealthy(result, about);
+      const detail = photo.stretched(zoom * stretch);
+      for (const window of closer.windowsFor(result, reading, about, crop)) {
+        const [top, left] = window.map((place) => Math.floor((place * size) / reading.heatmaps.dims[2]));
+        const part = await read(cutOut(detail, zoom * stretch, top, left, size));
+        const second = verdict(part, about, result.crop ?? crop);
+        if (closer.decides(result, second)) [result, reading, corner] = [second, part, window];
+        else if (closer.objects(result, part)) result = closer.notSurelyHealthy(result, about);
+        if (corner || result.health !== "healthy") break;
+      }
     }
     if (reading.heatmaps && result.doubt !== "no_leaf") {
       const rows = heatRows(reading.heatmaps, about.labels.indexOf(result.label));

@@ -17,7 +17,7 @@ export function verdict(reading, about, crop) {
   let kinds = believed;
   if (crop) {
     believed = weighed(believed, (kind) => (allowed(kind) || kind.no_leaf ? thresholds.named_crop_odds : 1));
-    kinds = weighed(believed, (kind) => (allowed(kind) ? 1 : rules.other_crops_weight));
+    kinds = weighed(kinds, (kind) => (allowed(kind) ? 1 : rules.other_crops_weight));
   }
   const ranked = likeliestFirst(kinds.filter(allowed));
   const top = ranked.slice(0, rules.top_count).map((kind) => ({ ...kind, p: Math.round(1e6 * kind.p) / 1e6 }));
