@@ -112,7 +112,7 @@ def _decoded(source: PhotoSource, side: int) -> Iterator[tuple[Image.Image, Colo
         if is_huge := max(image.width * image.height, progressive_pixels // 2) > _HUGE_PIXELS:
             stack.enter_context(_one_huge_photo_at_a_time)
             # glibc keeps freed blocks of up to 32 MB, for each thread apart. Larger ones go back.
-            Image.core.set_block_size(max(Image.core.get_block_size(), 2**26))
+            Image.core.set_block_size(2**26)  # type: ignore[attr-defined]
         if file:
             stack.callback(image.close)  # Frees its pixels before the next huge photo may start.
         nclx = _nclx(image, file)
