@@ -4,6 +4,7 @@ python benchmarks/copies.py DATA [--photos 3000] [--copies 100]
 """
 
 import argparse
+import hashlib
 import io
 import random
 from collections import Counter
@@ -55,7 +56,10 @@ def main():
         for path in copied[name]:
             with Image.open(path) as photo:
                 small[path / name] = thumbnail(read_pixels(change(photo.convert("RGB")), Framing()))
-    ids = {path: PhotoId(bytes(path), packed_code(small[path])) for path in small}
+    ids = {
+        path: PhotoId(hashlib.sha256(bytes(path)).digest(), packed_code(small[path]))
+        for path in small
+    }
     found = originals(ids, small.__getitem__)
     for name, part in copied.items():
         print(f"{name:16} {sum(found[p] == found[p / name] for p in part)} of {len(part)} found")

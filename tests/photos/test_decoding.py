@@ -179,7 +179,7 @@ def in_hdr(image, transfer):
 @pytest.mark.parametrize("form", ["AVIF", "HEIF"])
 @pytest.mark.parametrize("transfer", [16, 18])
 def test_hdr_looks_like_its_sdr_twin(form, transfer):
-    untagged = encoded(in_hdr(scene(), transfer), form, quality=98)
+    untagged = encoded(in_hdr(scene(), transfer), form, quality=98, matrix_coefficients=6)
     start = untagged.index(b"nclx") + 4
     tagged = untagged[:start] + struct.pack(">HH", 9, transfer) + untagged[start + 4 :]
     assert distance(tagged) < 5 < 12 < distance(untagged)
