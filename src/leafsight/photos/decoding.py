@@ -111,8 +111,7 @@ def _decoded(source: PhotoSource, side: int) -> Iterator[tuple[Image.Image, Colo
             image.draft(None, (side, side))  # Decodes at a half, a quarter or an eighth.
         if is_huge := max(image.width * image.height, progressive_pixels // 2) > _HUGE_PIXELS:
             stack.enter_context(_one_huge_photo_at_a_time)
-            # glibc keeps freed blocks of up to 32 MB, for each thread apart. Larger ones go back.
-            Image.core.set_block_size(2**26)  # type: ignore[attr-defined]
+            _make_room()
         if file:
             stack.callback(image.close)  # Frees its pixels before the next huge photo may start.
         nclx = _nclx(image, file)
@@ -145,6 +144,17 @@ def _faults_named() -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror:
             raise PhotoError(f"The file cannot be read: {error.strerror}.") from error
         raise PhotoError(f"The photo is damaged or cut short: {str(error).strip()}") from error
+
+
+def _make_room() -> None:
+    """glibc keeps freed memory, such as what loading a model used, unless it is asked for it."""
+    import ctypes
+    import platform
+
+    # Blocks of over 32 MB always go back to the system.
+    Image.core.set_block_size(2**26)  # type: ignore[attr-defined]
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _too_large(pixels: int, kind: str = "") -> PhotoError:
