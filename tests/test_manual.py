@@ -67,7 +67,8 @@ def test_a_pages_commands_and_examples_run(page, cli, desk, trained_run, request
 @pytest.mark.parametrize("page", manual.PAGES)
 def test_every_command_parses_and_every_link_leads_somewhere(page):
     for name, *arguments in commands(page):
-        app.get_command(None, name).make_context(name, arguments)
+        # Click keeps a command's first help option for good, so it must be the real one.
+        app.get_command(None, name).make_context(name, arguments, **app.context_settings)
     file = manual.PAGES[page]
     for target, heading in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", file.read_text("utf-8")):
         linked = file.parent / target if target else file
