@@ -61,3 +61,35 @@ def lab_leaf(seed=0, side=200, green=(70, 140, 60)):
     outline = Image.new("L", image.size)
     ImageDraw.Draw(outline).ellipse((0.15 * side, 0.1 * side, 0.85 * side, 0.9 * side), 255)
     return Image.composite(texture, image, outline)
+
+
+def spotted_leaf(seed=0, size=(800, 600), card=(235, 235, 230), spots=25, radius=12):
+    """A leaf with brown spots on a plain card, and its mask."""
+    rng, (width, height) = np.random.default_rng(seed), size
+    outline, lesions = Image.new("L", size), Image.new("L", size)
+    along = np.linspace(-1, 1, 60)
+    edge = [(x, way * (1 - x * x)) for way in (1, -1) for x in along[::way]]
+    ImageDraw.Draw(outline).polygon(
+        [((0.5 + 0.4 * x) * width, (0.5 + 0.3 * y) * height) for x, y in edge], 1
+    )
+    for x, y in rng.uniform(0.3, 0.7, (spots, 2)):
+        ImageDraw.Draw(lesions).circle((x * width, y * height), radius, 1)
+    mask = np.asarray(outline) * (1 + np.asarray(lesions))
+    grain = Image.fromarray(rng.normal(1, 0.06, (60, 80)).astype(np.float32)).resize(size)
+    shade = np.where(mask, np.asarray(grain), 1)[..., None]
+    colours = np.array([card, (62, 118, 48), (115, 68, 35)])[mask] * shade
+    return Image.fromarray(colours.clip(0, 255).astype(np.uint8)), mask
+
+
+def tagged(image, form="JPEG", position=None, time=None, orientation=None):
+    """Encoded with EXIF tags. `position` is in signed degrees."""
+    exif = Image.Exif()
+    if orientation:
+        exif[274] = orientation
+    if time:
+        exif.get_ifd(0x8769)[36867] = time
+    for first, degrees, sides in zip((1, 3), position or (), ("NS", "EW"), strict=False):
+        minutes, seconds = divmod(abs(degrees) * 3600, 60)
+        parts = (*map(float, divmod(minutes, 60)), round(seconds, 3))
+        exif.get_ifd(0x8825).update({first: sides[degrees < 0], first + 1: parts})
+    return encoded(image, form, exif=exif.tobytes(), quality=95)

@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from leafsight.errors import PhotoError
+from leafsight.photos.capture import Capture, capture_of
 from leafsight.photos.colour import ColourSpace, avif_nclx, opaque_rgb
 from leafsight.photos.jpeg import load_jpeg
 
 Pixels: TypeAlias = NDArray[np.uint8]
-PhotoSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels
+Box: TypeAlias = tuple[float, float, float, float]
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 MAX_PIXELS = 250_000_000
@@ -69,9 +70,44 @@ class Framing:
         return stretched[start : start + self.size, start : start + self.size]
 
 
+@dataclass(frozen=True)
+class Photo:
+    """Decoded and upright. Its views are in sRGB."""
+
+    image: Image.Image
+    colours: ColourSpace
+    exif: Image.Exif
+    full_size: tuple[int, int]  # Upright, before any reduction.
+
+    @property
+    def capture(self) -> Capture:
+        return capture_of(self.exif)
+
+    def resized(self, size: tuple[int, int], box: Box | None = None) -> Image.Image:
+        with _faults_named():
+            view = self.colours.to_srgb(self.image.resize(size, Image.Resampling.BILINEAR, box))
+        view.info = {}  # Or a second reading would turn and recolour it again.
+        return view
+
+    def fitted(self, side: int) -> Image.Image:
+        """With its longer side that long."""
+        scale = side / max(self.image.size)
+        width, height = (max(round(edge * scale), 1) for edge in self.image.size)
+        return self.resized((width, height))
+
+    def square(self, side: int) -> Pixels:
+        return np.asarray(self.resized((side, side)))
+
+    def framed(self, framing: Framing) -> Pixels:
+        return framing.middle(self.square(framing.stretch))
+
+
+PhotoSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels | Photo
+
+
 def read_pixels(source: PhotoSource, framing: Framing) -> Pixels:
     """The upright sRGB pixels that a network sees, as (size, size, 3)."""
-    return framing.middle(np.asarray(read_photo(source, framing.stretch, square=True)))
+    return decode(source, framing.stretch).framed(framing)
 
 
 def pixels_or_fault(source: PhotoSource, framing: Framing) -> Pixels | str:
@@ -82,29 +118,19 @@ def pixels_or_fault(source: PhotoSource, framing: Framing) -> Pixels | str:
         return str(error)
 
 
-def read_photo(source: PhotoSource, side: int, *, square: bool = False) -> Image.Image:
-    """The upright sRGB photo, with its longer side, or both if `square`, `side` pixels long."""
-    with _decoded(source, side) as (image, colours):
-        return _resize(image, colours, side, square)
+def read_photo(source: PhotoSource, side: int) -> Image.Image:
+    """The upright sRGB photo, with its longer side `side` pixels long."""
+    return decode(source, side).fitted(side)
 
 
-def read_pixels_and_detail(
-    source: PhotoSource, framing: Framing, zoom: int, least_side: int
-) -> tuple[Pixels, Pixels | None]:
-    """From one decoding: also the photo at `zoom` times the size, if it has `least_side` pixels."""
-    with _decoded(source, least_side) as (image, colours):
-        pixels = framing.middle(np.asarray(_resize(image, colours, framing.stretch, True)))
-        if min(image.size) < least_side:
-            return pixels, None
-        return pixels, np.asarray(_resize(image, colours, zoom * framing.stretch, True))
-
-
-@contextlib.contextmanager
-def _decoded(source: PhotoSource, side: int) -> Iterator[tuple[Image.Image, ColourSpace]]:
-    """The upright photo, at no less than `side` if it had that."""
+def decode(source: PhotoSource, side: int) -> Photo:
+    """At no less than `side` pixels either way, if the photo has that many."""
+    if isinstance(source, Photo):
+        return source
     with _faults_named(), contextlib.ExitStack() as stack:
         image, file = _open(source, stack)
         _check_size(image)
+        width, height = image.size
         is_jpeg = isinstance(image, JpegImagePlugin.JpegImageFile)
         progressive_pixels = image.width * image.height * bool(image.info.get("progressive"))
         if file and is_jpeg:
@@ -112,17 +138,19 @@ def _decoded(source: PhotoSource, side: int) -> Iterator[tuple[Image.Image, Colo
         if is_huge := max(image.width * image.height, progressive_pixels // 2) > _HUGE_PIXELS:
             stack.enter_context(_one_huge_photo_at_a_time)
             _make_room()
-        if file:
+        if file and is_huge:
             stack.callback(image.close)  # Frees its pixels before the next huge photo may start.
         nclx = _nclx(image, file)
         if file and is_jpeg:
             image = load_jpeg(image, file, side)
         image.load()
-        colours, turn = ColourSpace(image.info.get("icc_profile"), *nclx), _turn(image)
+        colours, (exif, turn) = ColourSpace(image.info.get("icc_profile"), *nclx), _exif(image)
         image = (
             _reduced(image, colours, max(side, _SIDE_KEPT)) if is_huge else _flat(image, colours)
         )
-        yield image if turn is None else image.transpose(turn), colours
+        image = image if turn is None else image.transpose(turn)
+        sideways = (image.width > image.height) != (width > height)
+        return Photo(image, colours, exif, (height, width) if sideways else (width, height))
 
 
 @contextlib.contextmanager
@@ -263,11 +291,15 @@ def _set_up_other_formats() -> None:
     pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
-def _turn(image: Image.Image) -> Image.Transpose | None:
+def _exif(image: Image.Image) -> tuple[Image.Exif, Image.Transpose | None]:
+    """The tags, and the turn that sets the photo upright."""
     try:
-        return _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        exif = image.getexif()
+        if image.format == "TIFF":  # Its tags are read from the file, which will be closed.
+            capture_of(exif)
+        return exif, _TURN_UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1))
     except Exception:  # Broken metadata does not spoil the pixels.
-        return None
+        return Image.Exif(), None
 
 
 def _flat(image: Image.Image, colours: ColourSpace) -> Image.Image:
@@ -285,11 +317,3 @@ def _reduced(image: Image.Image, colours: ColourSpace, side: int) -> Image.Image
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
         small.paste(_flat(strip, colours).reduce(factor), (0, top // factor))
     return small
-
-
-def _resize(image: Image.Image, colours: ColourSpace, side: int, square: bool) -> Image.Image:
-    scale = side / max(image.size)
-    width, height = (side if square else max(round(edge * scale), 1) for edge in image.size)
-    image = colours.to_srgb(image.resize((width, height), Image.Resampling.BILINEAR))
-    image.info = {}  # Or a second reading would turn and recolour it again.
-    return image

@@ -1,12 +1,12 @@
 """Finding the photos in folders, among what operating systems and tools leave there."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from leafsight.errors import DataError
-from leafsight.photos.decoding import holds_photo
-from leafsight.support.files import HEATMAP_SUFFIX, made_here
+from leafsight.errors import DataError, UsageError
+from leafsight.photos.decoding import PhotoSource, holds_photo
+from leafsight.support.files import HEATMAP_SUFFIX, OVERLAY_SUFFIX, AnyPath, made_here
 from leafsight.support.progress import say
 
 # Raw files, JPEG XL and JPEG 2000 cannot be decoded, but a user must hear so.
@@ -36,6 +36,15 @@ def find_photos(paths: Sequence[str]) -> list[str]:
     if paths and not found:
         raise DataError("Nothing was found to diagnose.")
     return found
+
+
+def photos_of(photos: AnyPath | Iterable[PhotoSource]) -> Iterable[PhotoSource]:
+    """What the functions for many photos take: a folder, or the photos themselves."""
+    if not isinstance(photos, str | bytes | os.PathLike):
+        return photos
+    if isinstance(photos, bytes) or not os.path.isdir(photos):
+        raise UsageError("Give a list of photos, or a folder. One photo has a function of its own.")
+    return find_photos([os.fspath(photos)])
 
 
 def subfolders(folder: Path) -> list[Path]:
@@ -82,7 +91,7 @@ def _is_photo(entry: os.DirEntry[str]) -> bool:
     named_as_photo = os.path.splitext(entry.name)[1].lower() in PHOTO_SUFFIXES
     if os.path.isfile(entry):
         # Our plots and heat maps may lie among the photos, and are no leaves.
-        if entry.name.endswith((".png", HEATMAP_SUFFIX)) and made_here(Path(entry)):
+        if entry.name.endswith((".png", HEATMAP_SUFFIX, OVERLAY_SUFFIX)) and made_here(Path(entry)):
             return False
         return named_as_photo or holds_photo(entry)
     return named_as_photo and not os.path.exists(entry)  # A broken link is a lost photo.
