@@ -21,5 +21,9 @@ class DataError(LeafsightError):
     """A folder or list of labelled photos cannot be used."""
 
 
+class NoHeaderError(DataError):
+    """A list lacks the columns that were sought."""
+
+
 class TrainingError(LeafsightError):
     """A run cannot start, go on or be exported."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from leafsight.datasets.identity import (
     CODE_BITS,
@@ -15,6 +14,7 @@ from leafsight.datasets.identity import (
     unpack_codes,
 )
 from leafsight.photos.decoding import Pixels
+from leafsight.support.disjoint_sets import DisjointSets
 
 _MOST_DIFFERING_BITS = CODE_BITS // 4  # Generous, as the thumbnails then decide.
 
@@ -27,13 +27,19 @@ def originals(
     digests = sorted(distinct)
     paths = [distinct[digest] for digest in digests]
     codes = unpack_codes([photos[path].code for path in paths])
-    sets, compared = DisjointSet(range(len(paths))), set()
+    sets, compared = DisjointSets(), set()
     for one, other, turn in close_codes(codes, codes, _MOST_DIFFERING_BITS):
-        if one < other and not sets.connected(one, other) and (one, other, turn) not in compared:
+        if (
+            one < other
+            and sets.root(one) != sets.root(other)
+            and (one, other, turn) not in compared
+        ):
             compared.add((one, other, turn))
             small = np.asarray(turned(thumbnail_of(paths[other]), turn), np.uint8)
             if same_photo(thumbnail_of(paths[one]), small):
                 sets.merge(one, other)
-    first: dict[int, bytes] = {}
-    shared = {digest: first.setdefault(sets[row], digest) for row, digest in enumerate(digests)}
+    first: dict[object, bytes] = {}
+    shared = {
+        digest: first.setdefault(sets.root(row), digest) for row, digest in enumerate(digests)
+    }
     return {path: shared[photo.fingerprint] for path, photo in photos.items()}

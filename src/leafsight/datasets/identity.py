@@ -1,5 +1,6 @@
 """Knowing a photo again: by its bytes, or by what it shows."""
 
+import functools
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,10 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy import fft, ndimage
 
 from leafsight.errors import PhotoError
-from leafsight.photos.decoding import Pixels, read_photo
+from leafsight.photos.decoding import PhotoSource, Pixels, decode
 from leafsight.support.iteration import map_in_order
 from leafsight.support.progress import track
 
@@ -27,6 +27,7 @@ _SORTINGS = 80
 _KEY_BITS = 32
 _NEIGHBOURS = 4
 _TURNS = 8
+_COSINES = np.cos(np.outer(np.arange(_FREQUENCIES) + 2, np.arange(SIDE) + 0.5) * np.pi / SIDE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +48,20 @@ def fingerprint(path: Path) -> bytes:
 def identify(paths: Sequence[Path]) -> list[PhotoId]:
     def one(path: Path) -> PhotoId:
         try:
-            shown = packed_code(thumbnail(np.asarray(read_photo(path, 4 * SIDE, square=True))))
+            shown = packed_code(thumbnail_of(path))
         except PhotoError:
             shown = b""
         return PhotoId(fingerprint(path), shown)
 
     return list(track(map_in_order(one, paths), len(paths), "Checking photos"))
+
+
+def digest_of(facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+def thumbnail_of(photo: PhotoSource) -> Pixels:
+    return thumbnail(decode(photo, 4 * SIDE).square(4 * SIDE))
 
 
 def thumbnail(pixels: Pixels) -> Pixels:
@@ -68,15 +77,14 @@ def turned(grid: NDArray[np.generic], turn: int) -> NDArray[np.generic]:
 def detail(small: Pixels) -> NDArray[np.float32]:
     """Local contrast, evened out, so that a leaf's veins count as much as its outline."""
     grey = small.astype(np.float32) @ np.array((0.3, 0.59, 0.11), np.float32)
-    edges = grey - ndimage.uniform_filter(grey, 5)
-    strength = np.sqrt(ndimage.uniform_filter(edges**2, 5) + _FLAT_LEVELS**2)
+    edges = grey - _box_filter(grey, 5)
+    strength = np.sqrt(_box_filter(edges**2, 5) + _FLAT_LEVELS**2)
     return np.asarray(edges / strength, np.float32)
 
 
 def code(small: Pixels) -> NDArray[np.bool_]:
     """The signs of the detail's cosine transform, as a square."""
-    kept = slice(2, 2 + _FREQUENCIES)
-    return np.asarray(fft.dctn(detail(small))[kept, kept] > 0)
+    return np.asarray(_COSINES @ detail(small) @ _COSINES.T > 0)
 
 
 def packed_code(small: Pixels) -> bytes:
@@ -143,4 +151,15 @@ def _worst_patch(darker: NDArray[np.float32], brighter: Pixels) -> float:
     usable = brighter < _CLIPPED
     curve = np.linalg.lstsq(terms[usable], brighter[usable].astype(np.float32))[0]
     error = np.where(usable, terms @ curve - brighter, np.minimum(terms @ curve - _CLIPPED, 0))
-    return float(np.abs(ndimage.uniform_filter(error, (3, 3, 1))).max())
+    return float(np.abs(_box_filter(error.transpose(2, 0, 1), 3)).max())
+
+
+def _box_filter(planes: NDArray[np.floating], width: int) -> NDArray[np.floating]:
+    return np.asarray(_averaging(width) @ planes @ _averaging(width).T)
+
+
+@functools.cache
+def _averaging(width: int) -> NDArray[np.float32]:
+    """Over neighbours along one axis, mirrored at the edges."""
+    rows = np.pad(np.eye(SIDE, dtype=np.float32), ((width // 2,) * 2, (0, 0)), "symmetric")
+    return np.asarray(np.mean([rows[start : start + SIDE] for start in range(width)], 0))

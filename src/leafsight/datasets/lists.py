@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from leafsight.datasets.examples import NO_LABEL, SPLIT_NAMES, Example
@@ -38,8 +39,8 @@ _FLAGS = {"true": 1, "false": 0, "yes": 1, "no": 0, "": 0}
 def read_list(file: Path, labels_needed: bool = True) -> list[Example]:
     """Rows that are marked as unlabelled come back with `NO_LABEL`."""
     table = read_table(file, _is_header)
-    columns = _columns(table)
-    names = next(columns[name] for name in _PATH if name in columns)
+    columns = columns_of(table)
+    names = columns[str(path_column(columns))]
     typed = _labels(file, table, columns)
     splits, blank = _splits(columns), [""] * len(names)
     sources, groups = columns.get("source", blank), columns.get("group", blank)
@@ -68,7 +69,7 @@ def read_saved_list(file: Path) -> list[Example]:
     """What `write_csv_list` wrote, as it is, whether or not the photos are still there."""
     # File names need not be Unicode, and a saved split must name them all the same.
     table = csv_table(file, file.read_text("utf-8-sig", "surrogateescape"), _is_header)
-    columns = _columns(table)
+    columns = columns_of(table)
     if not columns.keys() >= set(_OUR_COLUMNS):
         raise DataError(f"{file} is damaged: it lacks some of its columns.")
     rows = zip(*(columns[name] for name in _OUR_COLUMNS), strict=True)
@@ -82,18 +83,22 @@ def write_csv_list(file: Path, examples: list[Example]) -> None:
     write_atomically(file, csv_line(_OUR_COLUMNS) + "".join(map(csv_line, rows)))
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading).lower()
 
 
+def path_column(headings: Collection[str]) -> str | None:
+    return next((name for name in _PATH if name in headings), None)
+
+
 def _is_header(cells: list[str]) -> bool:
-    names = set(map(_plain, cells)) - {""}
+    names = set(map(plain_heading, cells)) - {""}
     labelled = len(names) > 2 or not names.isdisjoint((*_LABEL, *_OTHER_LABEL))
-    return labelled and not names.isdisjoint(_PATH)
+    return labelled and bool(path_column(names))
 
 
-def _columns(table: Table) -> dict[str, list[str]]:
-    places = reversed(list(enumerate(map(_plain, table.header))))
+def columns_of(table: Table) -> dict[str, list[str]]:
+    places = reversed(list(enumerate(map(plain_heading, table.header))))
     return {name: table.column(place) for place, name in places}
 
 
@@ -164,7 +169,7 @@ def _one_hot(file: Path, table: Table) -> list[str] | None:
     classes = {
         place: heading
         for place, heading in enumerate(table.header)
-        if _plain(heading) not in skipped and _binary(table.column(place))
+        if plain_heading(heading) not in skipped and _binary(table.column(place))
     }
     if len(classes) < 2:
         return None

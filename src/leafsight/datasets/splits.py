@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from scipy.cluster.hierarchy import DisjointSet
+import numpy as np
+from numpy.typing import NDArray
 
 from leafsight.datasets.examples import ORDER, Example, Split
+from leafsight.support.disjoint_sets import DisjointSets
 from leafsight.support.iteration import grouped
 
+FOLDS = 5
 _FEWEST_TO_SPLIT = 3
 
 
@@ -32,6 +35,15 @@ def complete_splits(
     random.Random(seed).shuffle(units)
     assigned = _deal(units, shares)
     return [replace(e, split=assigned.get(e.path, e.split)) for e in examples]
+
+
+def deal_folds(examples: list[Example], originals: Mapping[Path, bytes]) -> NDArray[np.int64]:
+    dealt: Counter[str] = Counter()
+    fold_of: dict[Example, int] = {}
+    for unit in inseparable(examples, originals):
+        fold_of |= dict.fromkeys(unit, dealt[unit[0].label] % FOLDS)
+        dealt[unit[0].label] += 1
+    return np.array([fold_of[example] for example in examples], np.int64)
 
 
 def leaks(examples: list[Example], fingerprints: Mapping[Path, bytes]) -> dict[Path, Split]:
@@ -67,10 +79,9 @@ def _deal(units: list[list[Example]], shares: Mapping[Split, float]) -> dict[Pat
 
 def inseparable(examples: list[Example], fingerprints: Mapping[Path, bytes]) -> list[list[Example]]:
     """Connected sets of photos that share a group or a fingerprint, ordered by fingerprint."""
-    sets = DisjointSet(fingerprints[example.path] for example in examples)
+    sets = DisjointSets()
     for example in examples:
         if example.group_id:
-            sets.add(example.group_id)
             sets.merge(fingerprints[example.path], example.group_id)
     ordered = sorted(examples, key=lambda e: (fingerprints[e.path], e.label))
-    return list(grouped(ordered, lambda e: sets[fingerprints[e.path]]).values())
+    return list(grouped(ordered, lambda e: sets.root(fingerprints[e.path])).values())

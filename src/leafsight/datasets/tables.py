@@ -11,7 +11,7 @@ from typing import Any
 import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
-from leafsight.errors import DataError
+from leafsight.errors import DataError, NoHeaderError
 from leafsight.support.text import listed, unguard_cell
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -88,7 +88,7 @@ def _table(file: Path, header: list[str], rows: Iterable[tuple[int, list[str]]])
 def _no_header(file: Path, rows: list[list[str]]) -> DataError:
     found = [cell.strip() for cell in max(rows, key=len, default=[]) if cell.strip()]
     columns = f"Its columns are {listed(found)}" if found else "It is empty"
-    return DataError(
+    return NoHeaderError(
         f"{file} has no header row with a column for the photos, such as path, image or filename, "
         f"and one for their labels. {columns}."
     )

@@ -1,18 +1,21 @@
 """Writing files so that nothing of the user's is lost."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from leafsight.errors import UsageError
 
+AnyPath: TypeAlias = str | os.PathLike[str]
+
 # Every page and picture carries this near its start.
 MAKER_MARK = "made by leafsight"
-HEATMAP_SUFFIX = ".heat.jpg"
+HEATMAP_SUFFIX, OVERLAY_SUFFIX, MASK_SUFFIX = ".heat.jpg", ".overlay.jpg", ".mask.png"
 
 
 @contextlib.contextmanager
@@ -65,6 +68,12 @@ def is_occupied(folder: Path) -> bool:
     if not folder.is_dir():
         return folder.exists()
     return any(entry.name[0] != "." for entry in folder.iterdir())
+
+
+def name_after(photo: str) -> str:
+    """For a picture of it. Photos of one name in different folders get different names."""
+    place = hashlib.sha256(os.fsencode(os.path.abspath(photo))).hexdigest()[:10]
+    return f"{Path(photo).stem[:50]}-{place}"
 
 
 def made_here(path: Path) -> bool:

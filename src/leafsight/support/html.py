@@ -1,6 +1,7 @@
 """Self-contained HTML pages, from the templates beside this file."""
 
 import base64
+import functools
 from pathlib import Path
 
 import jinja2
@@ -9,7 +10,8 @@ from leafsight.support.files import MAKER_MARK, atomic_file
 from leafsight.support.text import certainty, counted, percent, printable
 
 
-def write_page(file: Path, template: str, **values: object) -> None:
+@functools.cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("leafsight"),
         autoescape=True,
@@ -18,12 +20,20 @@ def write_page(file: Path, template: str, **values: object) -> None:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        certainty=certainty, counted=counted, inline=_inline, percent=percent, printable=printable
+        certainty=certainty, counted=counted, inline=inline, percent=percent, printable=printable
     )
+    return environment
+
+
+def fragment(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+def write_page(file: Path, template: str, **values: object) -> None:
     with atomic_file(file) as page:
-        for part in environment.get_template(template).generate(mark=MAKER_MARK, **values):
+        for part in _environment().get_template(template).generate(mark=MAKER_MARK, **values):
             page.write(part.encode(errors="backslashreplace"))
 
 
-def _inline(picture: bytes, kind: str) -> str:
+def inline(picture: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -18,6 +18,12 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def in_turns(groups: Iterable[Sequence[Item]]) -> list[Item]:
+    """The first of each group, then the second of each, and so on."""
+    placed = ((place, item) for group in groups for place, item in enumerate(group))
+    return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
 
 
 def core_count() -> int:

@@ -5,8 +5,7 @@ Each photo is predicted by a classifier that saw neither it, its copies nor its 
 
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,11 +17,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
-from leafsight.audit.findings import BackgroundCheck, DoubtfulLabel
+from leafsight.auditing.findings import BackgroundCheck, DoubtfulLabel
 from leafsight.datasets.examples import Example
-from leafsight.datasets.splits import inseparable
-from leafsight.evaluation.scores import wilson_interval
+from leafsight.datasets.splits import FOLDS
 from leafsight.photos.decoding import Pixels
+from leafsight.support.intervals import wilson_interval
 from leafsight.support.iteration import chunks
 
 _DIRECTIONS = 256
@@ -34,7 +33,6 @@ _RIM = 2  # In thumbnail pixels: 4% of the side.
 _PHOTOS = 4000
 # The share of the way from chance to certainty at which it matters.
 _TELLING_GAIN = 0.15
-FOLDS = 5
 
 
 def doubtful_labels(
@@ -85,7 +83,7 @@ def check_background(
     accuracy, chance = float(balanced_accuracy_score(targets, predicted)), 1 / len(labels)
     # A mean over classes is only as sure as the harmonic mean of their sizes.
     photos = round(len(labels) ** 2 / (1 / np.bincount(targets)).sum())
-    least = (wilson_interval(accuracy * photos, photos) or (0, 1))[0]
+    least = wilson_interval(accuracy * photos, photos)[0]
     return BackgroundCheck(
         accuracy=round(accuracy, 4),
         chance=round(chance, 4),
@@ -101,15 +99,6 @@ def _rim_features(small: Pixels) -> NDArray[np.float32]:
     texture = np.abs(np.diff(channels, axis=1)).mean(1)
     spread = np.quantile(channels, (0.1, 0.3, 0.5, 0.7, 0.9), axis=1)
     return np.asarray(np.concatenate((*spread, texture), axis=1), np.float32)
-
-
-def deal_folds(examples: list[Example], originals: Mapping[Path, bytes]) -> NDArray[np.int64]:
-    dealt: Counter[str] = Counter()
-    fold_of: dict[Example, int] = {}
-    for unit in inseparable(examples, originals):
-        fold_of |= dict.fromkeys(unit, dealt[unit[0].label] % FOLDS)
-        dealt[unit[0].label] += 1
-    return np.array([fold_of[example] for example in examples], np.int64)
 
 
 def judgeable(labels: Sequence[str], folds: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from leafsight.audit.findings import Findings
-from leafsight.audit.label_checks import check_background, deal_folds, doubtful_labels, judgeable
-from leafsight.audit.measurements import Measurements, measure_photos
+from leafsight.auditing.findings import Findings
+from leafsight.auditing.label_checks import check_background, doubtful_labels, judgeable
+from leafsight.auditing.measurements import Measurements, measure_photos
 from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import NO_LABEL, Example
 from leafsight.datasets.reading import one_spelling_each
-from leafsight.datasets.splits import inseparable
+from leafsight.datasets.splits import deal_folds, inseparable
 from leafsight.support.iteration import grouped
 from leafsight.taxonomy.labels import label_key
 from leafsight.training.starting_weights import STARTING_MODEL, StoredModel

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
-from leafsight.audit.checks import audit
-from leafsight.audit.label_checks import check_background
-from leafsight.audit.report import audit_text, write_audit_report
+from leafsight.auditing.checks import audit
+from leafsight.auditing.label_checks import check_background
+from leafsight.auditing.report import audit_text, write_audit_report
 from leafsight.datasets.examples import Example
 from leafsight.datasets.reading import read_as_typed
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from leafsight.audit.checks import FEWEST_TO_TRUST, TINY_SIDE
-from leafsight.audit.findings import Findings
+from leafsight.auditing.checks import FEWEST_TO_TRUST, TINY_SIDE
+from leafsight.auditing.findings import Findings
 from leafsight.diagnosis.heatmaps import jpeg_bytes
 from leafsight.errors import PhotoError
 from leafsight.photos.decoding import read_photo
@@ -22,6 +22,11 @@ class Section:
     title: str
     advice: str
     entries: list[tuple[list[str], str]]  # Some photos, and a remark on them.
+
+
+def root_of(data: Path) -> Path:
+    """The folder that photos are named from."""
+    return (data if data.is_dir() else data.parent).resolve()
 
 
 def audit_text(findings: Findings, root: Path) -> str:
