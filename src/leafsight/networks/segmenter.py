@@ -1,0 +1,94 @@
+"""A small U-Net on MobileNetV4 that tells background, sound leaf and lesion apart."""
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from leafsight.networks.network import IMAGENET_MEAN, IMAGENET_STD
+
+# It has no squeeze-and-excitation, so a window in training sees what a whole leaf does later.
+ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
+_STAGE_WIDTHS = (32, 32, 64, 96, 128)  # From a half to 1/32 of the photo's side.
+_DECODER_WIDTHS = (16, 24, 48, 64, 96)
+
+
+def _unit(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class UpStage(nn.Module):
+    def __init__(self, coarse: int, skip: int, width: int, kernel: int) -> None:
+        super().__init__()
+        self.coarse = nn.Conv2d(coarse, width, 1, bias=False)
+        self.skip = nn.Conv2d(skip, width, 1, bias=False)
+        self.mix = _unit(width, width, kernel)
+
+    def forward(self, coarse: Tensor, skip: Tensor) -> Tensor:
+        enlarged = F.interpolate(self.coarse(coarse), scale_factor=2.0, mode="bilinear")
+        return self.mix(F.relu(enlarged + self.skip(skip)))
+
+
+class Segmenter(nn.Module):
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__()
+        encoder = timm.create_model(ENCODER, pretrained=pretrained).get_submodule
+        stem = nn.Sequential(encoder("conv_stem"), encoder("bn1"))
+        self.encoder = nn.ModuleList([stem, *(encoder(f"blocks.{i}") for i in range(4))])
+        self.bottom = _unit(_STAGE_WIDTHS[-1], _DECODER_WIDTHS[-1], 3)
+        self.decoder = nn.ModuleList(
+            UpStage(_DECODER_WIDTHS[i + 1], _STAGE_WIDTHS[i], _DECODER_WIDTHS[i], 3 if i else 1)
+            for i in reversed(range(4))
+        )
+        self.classes = nn.Conv2d(_DECODER_WIDTHS[0], 2, 1)
+        self.plain = nn.Linear(2 * _DECODER_WIDTHS[-1], 1)
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN)[:, None, None] * 255)
+        self.register_buffer("std", torch.tensor(IMAGENET_STD)[:, None, None] * 255)
+        self.to(memory_format=torch.channels_last)
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """Log-odds of leaf and of lesion at half the resolution, and of a plain scene."""
+        maps = [(pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std]
+        for stage in self.encoder:
+            maps.append(stage(maps[-1]))
+        features = self.bottom(maps.pop())
+        plain = self.plain(torch.cat((features.mean((2, 3)), features.amax((2, 3))), 1))
+        for stage in self.decoder:
+            features = stage(features, maps.pop())
+        return self.classes(features), plain[:, 0]
+
+
+class SeverityGraph(nn.Module):
+    """Gives a picture the same answer however it is mirrored or turned by quarters.
+
+    It mirrors the picture so that its brighter halves come last, and averages with its transpose.
+    """
+
+    def __init__(self, segmenter: Segmenter) -> None:
+        super().__init__()
+        self.segmenter = segmenter
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        planes = pixels.permute(0, 3, 1, 2).float()
+        mirrored = [_darker_last(planes, axis) for axis in (2, 3)]
+
+        def mirror(maps: Tensor) -> Tensor:
+            for axis, needed in zip((2, 3), mirrored, strict=True):
+                maps = torch.where(needed, maps.flip(axis), maps)
+            return maps
+
+        planes = mirror(planes)
+        odds, plain = self.segmenter(planes.permute(0, 2, 3, 1))
+        other_odds, other_plain = self.segmenter(planes.permute(0, 3, 2, 1))
+        odds = mirror((odds + other_odds.transpose(2, 3)) / 2)
+        shares = F.interpolate(odds, scale_factor=2.0, mode="bilinear").sigmoid()
+        return shares[:, 0], shares[:, 1], ((plain + other_plain) / 2).sigmoid()
+
+
+def _darker_last(planes: Tensor, axis: int) -> Tensor:
+    profile = planes.mean([other for other in range(4) if other != axis])
+    return (profile - profile.flip(0)).cumsum(0).sum() > 0

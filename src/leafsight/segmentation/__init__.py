@@ -1,0 +1,1 @@
+"""Severity: which pixels are leaf and which are lesion, and their ratio."""

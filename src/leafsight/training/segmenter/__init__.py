@@ -1,0 +1,1 @@
+"""Training a severity model on photos with lesion masks."""

@@ -1,0 +1,201 @@
+"""A whole run: from photos with masks to a scored severity model."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from leafsight.datasets.copies import originals
+from leafsight.datasets.examples import ORDER, Example
+from leafsight.datasets.identity import PhotoId, digest_of, fingerprint, identify, thumbnail_of
+from leafsight.datasets.masks import MaskedPhoto, read_mask_list
+from leafsight.datasets.reading import read_examples
+from leafsight.datasets.seen import SeenPhotos
+from leafsight.datasets.sources import credits_for
+from leafsight.datasets.splits import complete_splits, leaks
+from leafsight.diagnosis.model_file import Origin, file_bytes
+from leafsight.errors import DataError, TrainingError, UsageError
+from leafsight.evaluation.severity import compare, scatter_picture, severity_scores, severity_table
+from leafsight.export.onnx_file import to_onnx
+from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
+from leafsight.networks.segmenter import ENCODER, Segmenter, SeverityGraph
+from leafsight.photos.decoding import Pixels, decode
+from leafsight.segmentation.measuring import Look, Rules, measure
+from leafsight.segmentation.model import DECODED_SIDE, SeverityInfo, SeverityModel
+from leafsight.support.files import is_occupied, write_atomically
+from leafsight.support.progress import say
+from leafsight.support.text import counted, printable
+from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
+from leafsight.training.run_folder import RunFolder
+from leafsight.training.segmenter.leaves import store_leaves
+from leafsight.training.segmenter.loop import run_epochs
+from leafsight.training.settings import Options
+
+_EPOCHS = 40
+_THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6)
+_PHOTOS_TO_FIT = 30  # With fewer, the lesion threshold stays at a half.
+
+
+@dataclass(frozen=True)
+class Settings:
+    epochs: int
+    seed: int
+    weights: str
+    photos: str  # A digest of them, their masks and their splits.
+
+
+def train_segmenter(
+    data: Path,
+    out: Path,
+    options: Options,
+    *,
+    unmasked: Path | None = None,
+    resume: bool = False,
+    device: str | None = None,
+) -> RunFolder:
+    """`unmasked` has labelled photos: healthy leaves, field photos, and scenes without a leaf."""
+    _check_options(options)
+    run, accelerator = RunFolder(out), start_accelerator(device)
+    if accelerator.num_processes > 1:
+        raise UsageError("A severity model trains in one process.")
+    if is_occupied(out) and not (resume and (out / "severity.json").exists()):
+        raise UsageError(f"{out} is in use. Add --resume to go on with a run, or choose another.")
+    if run.model_file.exists():
+        say(f"{out} has already finished.")
+        return run
+    masked, others, ids = _split(data, unmasked, options.seed or 0)
+    settings = _settings(out / "severity.json", options, masked, others, ids)
+    parts = {split: [p for p in masked if p.example.split == split] for split in ORDER}
+    say(f"Photos with masks: {', '.join(f'{len(p):,} {s}' for s, p in parts.items())}.")
+    with run.in_use():
+        leaves = store_leaves(parts["train"], others, run.cache_folder)
+        if not any(leaf.cut_out for leaf in leaves):
+            raise DataError(f"No training mask of {data} tells the leaf from its background.")
+        torch.manual_seed(settings.seed)
+        network = Segmenter(settings.weights == IMAGENET_WEIGHTS)
+        write_atomically(out / "severity.json", msgspec.json.encode(settings))
+        keep_freed_memory()
+        epochs, seed = settings.epochs, settings.seed
+        run_epochs(network, leaves, epochs, seed, accelerator, run.checkpoint_file)
+        examples = [photo.example for photo in masked] + others
+        seen, seen_codes = SeenPhotos.of((e.split, ids[e.path]) for e in examples).pack()
+        origin = _origin(data, network, settings, accelerator)
+        credits = credits_for(example.source for example in examples)
+        info = SeverityInfo(Rules(), origin, {}, credits, seen, seen_codes)
+        _finish(run, network.cpu().eval(), info, parts["val"], parts["test"])
+    return run
+
+
+def _check_options(options: Options) -> None:
+    for name, value in vars(options).items():
+        if value is not None and name not in ("epochs", "seed", "weights"):
+            raise UsageError(f"Training on masks takes no --{name}.")
+    if options.weights not in (None, IMAGENET_WEIGHTS, NO_WEIGHTS):
+        raise UsageError(f"Training on masks takes --weights {IMAGENET_WEIGHTS} or {NO_WEIGHTS}.")
+
+
+def _split(
+    data: Path, unmasked: Path | None, seed: int
+) -> tuple[list[MaskedPhoto], list[Example], dict[Path, PhotoId]]:
+    """No copy of a scored photo is trained on, with or without a mask."""
+    listed = read_mask_list(data)
+    others = [e for e in read_examples(unmasked) if e.split in (None, "train")] if unmasked else []
+    paths = [photo.example.path for photo in listed] + [example.path for example in others]
+    ids = dict(zip(paths, identify(paths), strict=True))
+    if unreadable := [path for path in paths if not ids[path].code]:
+        raise DataError(f"{unreadable[0]} cannot be read as a photo.")
+    original = originals({p.example.path: ids[p.example.path] for p in listed}, thumbnail_of)
+    examples = complete_splits([photo.example for photo in listed], original, seed)
+    if repeats := leaks(examples, original):
+        say(f"Left {counted(len(repeats), 'photo')} out of the scores, for repeating another.")
+    masked = [
+        replace(photo, example=example)
+        for photo, example in zip(listed, examples, strict=True)
+        if example.path not in repeats
+    ]
+    scored = SeenPhotos.of(("train", ids[e.path]) for e in examples if e.split != "train")
+    roles = scored.splits_of([ids[example.path] for example in others])
+    others = [replace(e, split="train") for e, r in zip(others, roles, strict=True) if r == "test"]
+    return masked, others, ids
+
+
+def _settings(
+    file: Path,
+    options: Options,
+    masked: Sequence[MaskedPhoto],
+    others: Sequence[Example],
+    ids: dict[Path, PhotoId],
+) -> Settings:
+    facts = [(ids[p.example.path], p.example.split, fingerprint(p.mask_file)) for p in masked]
+    digest = digest_of([facts, [(ids[example.path], example.label) for example in others]])
+    usual = Settings(_EPOCHS, 0, IMAGENET_WEIGHTS, digest)
+    try:
+        stored = msgspec.json.decode(file.read_bytes(), type=Settings) if file.exists() else None
+    except msgspec.DecodeError as error:
+        raise TrainingError(f"{file} is damaged.") from error
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    asked = replace(stored or usual, photos=digest, **given)
+    if stored and asked != stored:
+        raise UsageError("This run was started with other photos, masks or options. Use those.")
+    return asked
+
+
+def _origin(data: Path, network: Segmenter, settings: Settings, accelerator: Accelerator) -> Origin:
+    return Origin(
+        data=printable(data.resolve().name),
+        network=f"U-Net on {ENCODER}",
+        parameters=sum(parameter.numel() for parameter in network.parameters()),
+        recipe="severity",
+        epochs=settings.epochs,
+        seed=settings.seed,
+        hardware=describe_hardware(accelerator),
+    )
+
+
+def _finish(
+    run: RunFolder,
+    network: Segmenter,
+    info: SeverityInfo,
+    val: Sequence[MaskedPhoto],
+    test: Sequence[MaskedPhoto],
+) -> None:
+    example = torch.zeros(1, 128, 192, 3, dtype=torch.uint8)
+    step = info.rules.side_step
+    sides = {axis: step * torch.export.Dim(f"steps_{axis}", min=2, max=64) for axis in (1, 2)}
+    graph = to_onnx(SeverityGraph(network), example, sides, list(Look._fields))
+    info = replace(info, rules=_fitted_rules(SeverityModel(file_bytes(graph, info)), val))
+    model = SeverityModel(file_bytes(graph, info))
+    compared = {name: compare(model, part) for name, part in (("val", val), ("test", test)) if part}
+    info = replace(info, scores={name: severity_scores(part) for name, part in compared.items()})
+    write_atomically(run.scores_file, json.dumps(asdict(info)["scores"], indent=2) + "\n")
+    for split in list(compared)[-1:]:
+        write_atomically(run.path / "scatter.png", scatter_picture(compared[split]))
+        for line in (f"On the {split} photos:", *severity_table(info.scores[split]).splitlines()):
+            say(line)
+    write_atomically(run.model_file, file_bytes(graph, info))
+    say(f"Wrote {run.model_file}.")
+
+
+def _fitted_rules(model: SeverityModel, val: Sequence[MaskedPhoto]) -> Rules:
+    """The lesion threshold with the least error, in which mild cases count as much as severe."""
+    candidates, errors = [Rules(lesion=threshold) for threshold in _THRESHOLDS], []
+    looks: dict[bytes, Look] = {}
+
+    def look_once(pixels: Pixels) -> Look:
+        key = pixels.tobytes()
+        return looks[key] if key in looks else looks.setdefault(key, model.look(pixels))
+
+    for item in val:
+        if (true := item.true_severity()) is not None:
+            looks.clear()
+            photo = decode(item.example.path, DECODED_SIDE)
+            found = [measure(photo, look_once, rules).severity for rules in candidates]
+            if None not in found:
+                errors.append(np.abs(np.array(found) - true) / (true + 1) ** 0.5)
+    enough = len(errors) >= _PHOTOS_TO_FIT
+    return candidates[int(np.argmin(np.mean(errors, 0))) if enough else 0]
