@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from leafsight.photos.decoding import read_photo
+from leafsight.photos.decoding import decode
 from leafsight.photos.finding import photos_under
 
 
@@ -38,7 +38,7 @@ def main():
     parser.add_argument("--count", type=int, default=5000)
     arguments, options = parser.parse_known_args()
     chosen = itertools.islice(photos_under(arguments.photos), 100)
-    sources = [read_photo(path, 256, square=True) for path in chosen]
+    sources = [decode(path, 256).resized((256, 256)) for path in chosen]
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder, "data")
         for had, count in itertools.pairwise((0, arguments.count, 10 * arguments.count)):

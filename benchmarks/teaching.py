@@ -1,0 +1,145 @@
+"""What `teach` makes of crops and places that a model has never seen, and what `suggest` adds.
+
+    python benchmarks/teaching.py FOLDER_OF_LISTS MODEL [--split test] [--draws 5]
+
+scripts/teaching_start.sh makes such a MODEL. Lessons are drawn from `train` photos. Each photo is
+read once, and the lessons are then fitted and scored as `teach` does, without writing a file.
+"""
+
+import argparse
+import random
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+import leafsight
+from leafsight.datasets.examples import in_split
+from leafsight.datasets.reading import read_examples
+from leafsight.datasets.splits import FOLDS
+from leafsight.diagnosis.memory import Memory
+from leafsight.photos.decoding import read_pixels
+from leafsight.support.iteration import grouped, map_in_order
+from leafsight.support.text import percent, text_table
+from leafsight.taxonomy.labels import crop_of
+from leafsight.teaching.lesson import Course, as_points, fit_lessons, with_recall
+from leafsight.teaching.scoring import cross_validated, judged
+from leafsight.teaching.suggestions import most_useful
+
+NEW_CROPS = ("daphal", "manvikar", "bracol", "cotad", "rauf", "mangoleafbd", "ibean")
+NEW_PLACES = ("pld", "sylhet", "makerere")
+POOL = 40  # Of each class, to draw from.
+
+
+class Pupil:
+    def __init__(self, model):
+        self.model, self.rows, self.remembered = model, {}, Memory.unpack(model.info.memory)
+
+    def read(self, examples):
+        def one(e):
+            return Memory.of(
+                e.label, self.model.read(read_pixels(e.path, self.model.info.framing)), True
+            )
+
+        new = [example for example in examples if example not in self.rows]
+        self.rows |= zip(new, map_in_order(one, new), strict=True)
+        return [self.rows[example] for example in examples]
+
+    def taught(self, examples):
+        """A function from photos to the taught model's answers and readings."""
+        info = self.model.info
+        course = Course.of(Memory.joined([self.remembered, *self.read(examples)]), info.labels)
+        everything, limit = np.ones(len(course.memory), bool), info.thresholds.novelty
+        folds = np.arange(len(everything)) % FOLDS
+        _, freedom = cross_validated(course, folds, everything, limit)
+        lesson = with_recall(*fit_lessons(course, everything, [freedom]), course)
+
+        def answers(asked):
+            memory = Memory.joined([course.memory, *self.read(asked)])
+            points = as_points(memory.embeddings, course.centre)
+            wider = Course(memory, course.labels, course.centre, points)
+            readings = lesson.readings(wider, np.arange(len(everything), len(memory)), limit)
+            truths, same = [example.label for example in asked], np.eye(len(course.labels))
+            return judged(readings, truths, course.labels, same, info.thresholds), readings
+
+        return answers
+
+
+def drawn(pool, each, seed):
+    shuffled = random.Random(seed).sample(pool, len(pool))
+    return [e for part in grouped(shuffled, lambda e: e.label).values() for e in part[:each]]
+
+
+def lessons_table(pupil, pools, scored, old, scenes, seeds):
+    rows = [("source", "classes", "photos", "before", "after", "answered", "right among answered")]
+    rows[0] += ("other crops", "most without a leaf", "own photos learned")
+    untaught = pupil.taught([])
+    for source, pool in pools.items():
+        others, draws = [e for e in old if crop_of(e.label) != crop_of(pool[0].label)], []
+        for seed in seeds:
+            own = drawn(pool, 15 if source in NEW_CROPS else 5, seed)
+            ask = pupil.taught(own)
+            got = ask(scored[source])[0]
+            change = ask(others)[0].right.mean() - untaught(others)[0].right.mean()
+            shares = got.right.mean(), got.sure.mean(), (got.right & got.sure).mean()
+            draws.append((*shares, change, ask(scenes)[0].sure.mean(), ask(own)[0].right.mean()))
+        right, sure, both, change, _, learned = np.mean(draws, 0)
+        counts = str(len({e.label for e in pool})), str(len(scored[source]))
+        shares = untaught(scored[source])[0].right.mean(), right, sure, both / max(sure, 1e-9)
+        rest = f"{100 * change:+.1f}", percent(np.max(draws, 0)[4]), percent(learned)
+        rows.append((f"{source} ({crop_of(pool[0].label)})", *counts, *map(percent, shares), *rest))
+    return text_table(rows)
+
+
+def suggestions_table(pupil, pools, scored, seeds):
+    """A folder in which each class is two thirds as common as the one before."""
+    tops = {}
+    for source in NEW_CROPS:
+        for seed in seeds:
+            classes = grouped(drawn(pools[source], POOL, seed), lambda e: e.label).values()
+            folder = [e for i, part in enumerate(classes) for e in part[: round(POOL / 1.5**i)]]
+            own = {"suggested": [], "random": []}
+            for step in (10, 20, 30):
+                for way, labelled in own.items():
+                    rest = [example for example in folder if example not in labelled]
+                    if way == "random":
+                        labelled += random.Random(seed).sample(rest, 10)
+                    else:
+                        readings = pupil.taught(labelled)(rest)[1]
+                        doubts = 1 - np.array([reading.probabilities.max() for reading in readings])
+                        every = Memory.joined(pupil.read(rest + labelled)).embeddings
+                        chosen = most_useful(every[: len(rest)], doubts, every[len(rest) :], 10)
+                        labelled += [rest[row] for row in chosen]
+                    right = pupil.taught(labelled)(scored[source])[0].right.mean()
+                    tops.setdefault(step, {}).setdefault(way, []).append(right)
+    rows = [("photos labelled", "suggested", "random", "draws won", "lost")]
+    for step, ways in tops.items():
+        gains = np.subtract(ways["suggested"], ways["random"])
+        wins = str((gains > 0).sum()), str((gains < 0).sum())
+        rows.append((str(step), *(percent(fmean(tops)) for tops in ways.values()), *wins))
+    return text_table(rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lists", type=Path)
+    parser.add_argument("model")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--draws", type=int, default=5)
+    arguments = parser.parse_args()
+    pupil, seeds = Pupil(leafsight.load(arguments.model)), range(arguments.draws)
+    world = read_examples(arguments.lists / "world.csv")
+    train, scored = (
+        grouped(in_split(world, split), lambda e: e.source) for split in ("train", arguments.split)
+    )
+    pools = {source: drawn(train[source], POOL, 0) for source in NEW_CROPS + NEW_PLACES}
+    old = drawn([e for source in scored if source not in pools for e in scored[source]], 8, 0)
+    unknown = in_split(read_examples(arguments.lists / "world_unknown.csv"), arguments.split)
+    scenes = [example for example in unknown if example.source == "background"]
+    print(f"Other crops: {len(old)} photos. Without a leaf: {len(scenes)}.")
+    print(lessons_table(pupil, pools, scored, old, scenes, seeds), end="\n\n", flush=True)
+    print(suggestions_table(pupil, pools, scored, seeds))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""`leafsight teach`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leafsight.cli import options
+from leafsight.support.progress import say
+
+
+@click.command(epilog=options.DATA_EPILOG)
+@options.data
+@click.option("--out", type=options.PATH, required=True, metavar="MODEL.onnx", help="A new file.")
+@options.model
+@click.option("--only", is_flag=True, help="Keep just your own labels.")
+@click.option("--crop", metavar="NAME", help="The crop of labels that name none, such as rust.")
+@click.option(
+    "--notes", type=options.PATH, metavar="FILE", help="A list: label, name, cause, look_for."
+)
+@click.option("--force", is_flag=True, help="Write it even if it is surely worse than its start.")
+def teach(data: Path, out: Path, **choices: Any) -> None:
+    """Teach a model your crop, your place or your corrections, in seconds."""
+    from leafsight.teaching import pipeline
+
+    taught = pipeline.teach(data, out, **choices)
+    print(pipeline.comparison_text(taught.own_photos, taught.known_before))
+    say(f"Wrote {out}. Use it with --model.")

@@ -1,0 +1,1 @@
+"""Teaching a model new crops, places and corrections, without PyTorch."""

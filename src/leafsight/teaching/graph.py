@@ -1,0 +1,182 @@
+"""A lesson as the last nodes of a model file's graph.
+
+The untaught model's answers stay as outputs of their own, so that a later lesson can replace it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper, parser
+
+from leafsight.diagnosis.results import Floats
+from leafsight.taxonomy.labels import crop_of, is_healthy
+from leafsight.teaching.lesson import LEAST_SHARE, SAME, SIMILAR, Course, Lesson
+
+_UNTAUGHT, _OWN = "untaught_", "lesson_"
+_CHANGED = ("probabilities", "novelty", "sickness", "heatmaps")
+_RECOGNITION = "recognition"
+
+# The twins of `Lesson.readings`, by the output that each makes.
+_NODES = {
+    "probabilities": """
+        centred = Sub(embedding, centre)
+        length = ReduceL2(centred, axis)
+        point = Div(centred, length)
+        landmarks = Cast<to = 1>(half_landmarks)
+        likeness = MatMul(point, landmarks)
+        alike = Relu(likeness)
+        kernel = Mul(alike, alike)
+        beyond = Sub(likeness, similar)
+        ramp = Div(beyond, ramp_length)
+        recall = Clip(ramp, zero, one)
+        terms = Concat<axis = 1>(kernel, recall)
+        change = MatMul(terms, label_weights)
+        widened = MatMul(untaught_probabilities, widening)
+        floored = Add(widened, least_shares)
+        starting_odds = Log(floored)
+        odds = Add(starting_odds, change)
+        shares = Softmax<axis = 1>(odds)
+        probabilities = MatMul(shares, merging)
+    """,
+    "novelty": """
+        to_taught = Mul(likeness, is_taught)
+        nearest = ReduceMax<keepdims = 0>(to_taught, axis)
+        distance = Sub(one, nearest)
+        own_novelty = Mul(distance, novelty_slope)
+        novelty = Min(untaught_novelty, own_novelty)
+        recalled = Mul(recall, is_taught)
+        recognition = ReduceMax<keepdims = 0>(recalled, axis)
+    """,
+    "sickness": """
+        sick = Add(untaught_sickness, least_share)
+        unsick = Sub(one, untaught_sickness)
+        sound = Add(unsick, least_share)
+        ratio = Div(sick, sound)
+        starting_sickness = Log(ratio)
+        sickness_terms = Mul(terms, sickness_weights)
+        sickness_change = ReduceSum<keepdims = 0>(sickness_terms, axis)
+        sickness_odds = Add(starting_sickness, sickness_change)
+        sickness = Sigmoid(sickness_odds)
+    """,
+    "heatmaps": """
+        new_maps = Conv(feature_map, heat_weights)
+        all_maps = Concat<axis = 1>(untaught_heatmaps, new_maps)
+        heatmaps = Conv(all_maps, heat_choice)
+    """,
+}
+
+
+def untaught_graph(content: bytes) -> onnx.ModelProto:
+    model = onnx.load_from_string(content)
+    graph = model.graph
+    names = [output.name for output in graph.output]
+    if _RECOGNITION in names:
+        _keep(graph.output, [name not in (*_CHANGED, _RECOGNITION) for name in names])
+        _keep(graph.node, [not node.name.startswith(_OWN) for node in graph.node])
+        _keep(graph.initializer, [not own.name.startswith(_OWN) for own in graph.initializer])
+        _rename(graph, {_UNTAUGHT + name: name for name in _CHANGED})
+    return model
+
+
+def add_lesson(
+    model: onnx.ModelProto, lesson: Lesson, course: Course, merging: Floats, limit: float
+) -> None:
+    """`merging` takes the course's labels to the file's. `limit` is the threshold of novelty."""
+    graph = model.graph
+    changed = [output for output in graph.output if output.name in _CHANGED]
+    names = sorted((output.name for output in changed), key=_CHANGED.index)
+    weights = np.concatenate((lesson.weights, lesson.recalled))
+    constants = {
+        "centre": course.centre,
+        "axis": np.array([1], np.int64),
+        "half_landmarks": course.points[lesson.landmarks].T.astype(np.float16),
+        "similar": SIMILAR,
+        "ramp_length": SAME - SIMILAR,
+        "zero": 0,
+        "one": 1,
+        "label_weights": weights[:, :-1],
+        "widening": course.widening,
+        "least_shares": course.least_shares,
+        "merging": merging,
+        "is_taught": course.memory.taught[lesson.landmarks],
+        "novelty_slope": limit / (1 - lesson.familiar),
+    }
+    outer = {name: name for n in ("embedding", _RECOGNITION, *names) for name in (n, _UNTAUGHT + n)}
+    if "sickness" in names:
+        constants |= {"sickness_weights": weights[:, -1], "least_share": LEAST_SHARE}
+    if "heatmaps" in names:
+        outer["feature_map"], channels = _feature_map(model)
+        constants["heat_weights"] = _heat_weights(course, channels)[..., None, None]
+        # A merged label, such as that of all other plants, takes its first part's map.
+        constants["heat_choice"] = np.eye(len(merging) + 1)[merging.argmax(0), :, None, None]
+
+    outputs = [_resized(output, merging.shape[1]) for output in changed]
+    outputs.append(helper.make_tensor_value_info(_RECOGNITION, onnx.TensorProto.FLOAT, ["batch"]))
+    _rename(graph, {name: _UNTAUGHT + name for name in names})
+    graph.output.extend(outputs)
+    for name, value in constants.items():
+        array = np.asarray(value)
+        array = array if name in ("axis", "half_landmarks") else array.astype(np.float32)
+        graph.initializer.append(numpy_helper.from_array(array, _OWN + name))
+    for node in parser.parse_graph(
+        f"g () => () {{{''.join(map(_NODES.__getitem__, names))}}}"
+    ).node:
+        node.name = _OWN + node.output[0]
+        for ends in (node.input, node.output):
+            ends[:] = [outer.get(name, _OWN + name) for name in ends]
+        graph.node.append(node)
+
+
+def _heat_weights(course: Course, channels: int) -> Floats:
+    """For each new label: the features that tell it from its crop's other taught photos.
+
+    One more row of zeros follows, as a convolution must have an output.
+    """
+    new, memory = course.labels[len(course.widening) :], course.memory
+    weights = np.zeros((len(new) + 1, channels), np.float32)
+    roots = memory.steps[:, :channels] * memory.scales[:, None]
+    pooled = roots * np.abs(roots)  # The embedding holds signed roots.
+    spread = pooled.var(0) + pooled.var(0).mean()
+    for row, label in enumerate(new):
+        own = memory.labels == label
+        kin = [x for x in course.labels if crop_of(x) == crop_of(label) and x != label]
+        healthy = np.isin(memory.labels, list(filter(is_healthy, kin)))
+        rest = next(part for part in (healthy, np.isin(memory.labels, kin), ~own) if part.any())
+        direction = (pooled[own].mean(0) - pooled[rest].mean(0)) / spread
+        weights[row] = direction / (np.linalg.norm(direction) + 1e-12)
+    return weights
+
+
+def _feature_map(model: onnx.ModelProto) -> tuple[str, int]:
+    """The map whose average begins the embedding, and its number of channels."""
+    maker = {name: node for node in model.graph.node for name in node.output}
+    inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph.value_info
+    shapes = {v.name: [side.dim_value for side in v.type.tensor_type.shape.dim] for v in inferred}
+    name = "embedding"
+    while max(shapes.get(name, [])[2:], default=0) < 2 and name in maker:
+        name = maker[name].input[0]
+    return name, shapes[name][1]
+
+
+def _resized(output: onnx.ValueInfoProto, labels: int) -> onnx.ValueInfoProto:
+    copy = onnx.ValueInfoProto()
+    copy.CopyFrom(output)
+    for side in copy.type.tensor_type.shape.dim[1:2]:
+        side.dim_value = labels
+    return copy
+
+
+def _rename(graph: onnx.GraphProto, names: Mapping[str, str]) -> None:
+    for node in graph.node:
+        for ends in (node.input, node.output):
+            ends[:] = [names.get(name, name) for name in ends]
+    for output in graph.output:
+        output.name = names.get(output.name, output.name)
+
+
+def _keep(items: Any, kept: Sequence[bool]) -> None:
+    for place in reversed(range(len(kept))):
+        if not kept[place]:
+            del items[place]

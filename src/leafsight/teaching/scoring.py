@@ -1,0 +1,90 @@
+"""Before and after teaching, by cross-validation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafsight.datasets.splits import FOLDS
+from leafsight.diagnosis.model_file import Score, Thresholds
+from leafsight.diagnosis.results import Floats, Reading
+from leafsight.diagnosis.verdicts import Judge
+from leafsight.taxonomy.labels import is_other
+from leafsight.teaching.lesson import Course, fit_lessons
+
+USUAL_FREEDOM = 12.0
+_FREEDOMS = (3.0, USUAL_FREEDOM, 30.0)
+_PHOTOS_TO_CHOOSE = 20
+
+
+@dataclass(frozen=True)
+class Answers:
+    """For each photo of a course."""
+
+    right: NDArray[np.bool_]
+    sure: NDArray[np.bool_]
+
+    def score(self, rows: NDArray[np.bool_]) -> Score:
+        right, sure = self.right[rows], self.sure[rows]
+        among = float(right[sure].mean()) if sure.any() else None
+        return Score(len(right), float(right.mean()), float(sure.mean()), among)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Score
+    after: Score
+    gained: int  # Photos that were wrong and are now right, and the reverse.
+    lost: int
+
+    @classmethod
+    def of(cls, before: Answers, after: Answers, rows: NDArray[np.bool_]) -> "Comparison | None":
+        if not rows.any():
+            return None
+        was, now = before.right[rows], after.right[rows]
+        changes = int((now & ~was).sum()), int((was & ~now).sum())
+        return cls(before.score(rows), after.score(rows), *changes)
+
+    @property
+    def worse(self) -> bool:
+        return self.before.accuracy - self.after.accuracy > 0.01
+
+    @property
+    def surely_worse(self) -> bool:
+        """Beyond chance, by McNemar's test."""
+        return self.worse and (self.lost - self.gained) ** 2 > 4 * (self.lost + self.gained)
+
+
+def cross_validated(
+    course: Course, folds: NDArray[np.int64], used: NDArray[np.bool_], limit: float
+) -> tuple[list[Reading], float]:
+    """Each photo's reading by a lesson without its fold, and the best calibrated freedom."""
+    taught = used & course.memory.taught
+    freedoms = _FREEDOMS if taught.sum() >= _PHOTOS_TO_CHOOSE else (USUAL_FREEDOM,)
+    readings: list[dict[int, Reading]] = [{} for _ in freedoms]
+    for fold in range(FOLDS):
+        rows = np.flatnonzero(folds == fold)
+        lessons = fit_lessons(course, used & (folds != fold), freedoms)
+        for own, lesson in zip(readings, lessons, strict=True):
+            own |= zip(rows.tolist(), lesson.readings(course, rows, limit), strict=True)
+    pairs = list(zip(np.flatnonzero(taught).tolist(), course.columns[taught].tolist(), strict=True))
+    fits = [sum(np.log(own[row].probabilities[c] + 1e-4) for row, c in pairs) for own in readings]
+    best = int(np.argmax(fits))
+    return [readings[best][row] for row in range(len(folds))], freedoms[best]
+
+
+def judged(
+    readings: Sequence[Reading],
+    truths: Sequence[str],
+    labels: list[str],
+    merging: Floats,
+    thresholds: Thresholds,
+) -> Answers:
+    """A photo that is to be abstained on is right where it gets no diagnosis."""
+    judge, right, sure = Judge(labels, thresholds, None), [], []
+    for reading, truth in zip(readings, truths, strict=True):
+        verdict = judge.verdict(replace(reading, probabilities=reading.probabilities @ merging))
+        sure.append(verdict.status == "ok")
+        right.append(not sure[-1] if is_other(truth) else verdict.label == truth)
+    return Answers(np.array(right), np.array(sure))

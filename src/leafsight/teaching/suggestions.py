@@ -1,0 +1,71 @@
+"""Which photos are most worth labelling next."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafsight.diagnosis.loading import DEFAULT_MODEL, as_model
+from leafsight.diagnosis.memory import Memory
+from leafsight.diagnosis.model import Model
+from leafsight.diagnosis.results import NOTHING_SEEN, Floats
+from leafsight.diagnosis.verdicts import Judge
+from leafsight.errors import ModelError, PhotoError, UsageError
+from leafsight.photos.finding import photos_of
+from leafsight.support.files import AnyPath
+from leafsight.support.iteration import map_in_order
+from leafsight.support.progress import say, track
+from leafsight.teaching.lesson import as_points
+
+_MOST_CANDIDATES = 2000
+_LEAST_DOUBT = 0.2  # In a new place, a model can be sure and wrong.
+
+
+def suggest(
+    photos: AnyPath | Iterable[AnyPath], count: int = 20, *, model: AnyPath | Model = DEFAULT_MODEL
+) -> list[Path]:
+    """Of a folder or a list of files, the most useful first."""
+    loaded, paths = as_model(model), [Path(str(path)) for path in photos_of(photos)]
+    if count < 1:
+        raise UsageError("Ask for one photo or more.")
+    judge = Judge(loaded.info.labels, loaded.info.thresholds, None)
+
+    def read(path: Path) -> tuple[Path, Floats, float] | None:
+        try:
+            reading = loaded.read(loaded.decode(path).framed(loaded.info.framing))
+        except PhotoError as error:
+            say(f"Left out {path} as unreadable. {error}")
+            return None
+        if reading.embedding is None:
+            raise ModelError(f"{loaded.name} is from leafsight 0.3 or before: it has no embedding.")
+        verdict = judge.verdict(reading)
+        if verdict.doubt in NOTHING_SEEN or (reading.recognition or 0) > 0.9:
+            return None
+        return path, reading.embedding, 1 - (verdict.confidence or 0)
+
+    usable = list(filter(None, track(map_in_order(read, paths), len(paths), "Reading photos")))
+    if not usable:
+        return []
+    kept, embeddings, doubts = zip(*usable, strict=True)
+    memory = Memory.unpack(loaded.info.memory) if loaded.info.memory else None
+    taught = memory[memory.taught].embeddings if memory else np.stack(embeddings)[:0]
+    return [kept[row] for row in most_useful(np.stack(embeddings), np.array(doubts), taught, count)]
+
+
+def most_useful(
+    embeddings: Floats, doubts: NDArray[np.float64], taught: Floats, count: int
+) -> list[int]:
+    """Each in turn is the photo that stands best for doubtful ones which nothing yet stands for."""
+    centre = embeddings.mean(0)
+    points = as_points(embeddings, centre)
+    rows = np.random.default_rng(0).permutation(len(points))[:_MOST_CANDIDATES]
+    likeness = (points[rows] @ points.T).clip(0)
+    covered = (points @ as_points(taught, centre).T).max(1, initial=0)
+    weights, chosen = doubts.astype(np.float32) + _LEAST_DOUBT, list[int]()
+    for _ in range(min(count, len(rows))):
+        gains = np.array([np.maximum(row - covered, 0) @ weights for row in likeness])
+        gains[chosen] = -1
+        chosen.append(best := int(gains.argmax()))
+        covered = np.maximum(covered, likeness[best])
+    return [int(rows[place]) for place in chosen]
