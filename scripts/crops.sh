@@ -11,14 +11,14 @@ for kind in onnx safetensors; do
     git -C "$here" show "f5d7441:src/leafsight/diagnosis/bundled/crops.$kind" > "$out/first.$kind"
 done
 leafsight train "$lists/world.csv" --unknown "$lists/world_unknown.csv" --out "$out/lesions" \
-    --resume --recipe world --weights "$out/first.onnx"
+    --resume --cache "$out/cache" --recipe world --weights "$out/first.onnx"
 
 # That network has seen every source. To leave one out, another must stand in for it: the start,
 # or for the two sources that the start has seen too, this one.
 python "$here/subset.py" "$lists/world.csv" --without plantdoc atldsd test > "$out/fold.csv"
 python "$here/subset.py" "$lists/world_unknown.csv" --without plantdoc test > "$out/fold-unknown.csv"
 leafsight train "$out/fold.csv" --unknown "$out/fold-unknown.csv" --out "$out/lesions-fold" \
-    --resume --recipe world --weights imagenet --freeze stem --epochs 2
+    --resume --cache "$out/cache" --recipe world --weights imagenet --freeze stem --epochs 2
 
 python "$here/subset.py" "$lists/world.csv" "$lists/world_unknown.csv" --without test \
     --most 64 plantvillage=56 plantpathology=280 plantdoc=200 background=160 > "$out/heads.csv"

@@ -107,6 +107,9 @@ def test_a_time_budget_leaves_room_for_the_export():
         def seconds(self):
             return self.now
 
+        def export_seconds(self):
+            return 10 if self.now < 100 else 32  # The machine gets busy on the way.
+
     clock = Ticks()
     budget = TimeBudget(5, clock, resumed=False, closing_photos=1000)
     while budget.progress < 1:

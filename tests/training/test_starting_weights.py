@@ -1,9 +1,13 @@
 from dataclasses import replace
+from statistics import fmean
 
 import pytest
 import torch
 
+import leafsight
+from leafsight.datasets.reading import read_examples
 from leafsight.errors import UsageError
+from leafsight.support.text import csv_line
 from leafsight.training.settings import Options, resolve_settings
 from leafsight.training.starting_weights import starting_network
 
@@ -28,3 +32,34 @@ def test_other_labels_get_a_fresh_last_layer(trained_run, labels):
 def test_another_network_is_refused(trained_run):
     with pytest.raises(UsageError, match="holds a model-lite"):
         start_from(trained_run, ["a", "b"], "gmax")
+
+
+def test_the_last_layer_is_kept_for_the_labels_that_the_start_has(toy_data):
+    settings, start = resolve_settings(toy_data, Options())
+    labels = ["Apple___Apple_scab", "fig___rust", "apple___healthy"]
+    scab, fig, healthy = (
+        starting_network(replace(settings, labels=labels), start).last_layer().weight
+    )
+    learned = dict(zip(start.labels, start.network().last_layer().weight, strict=True))
+    assert torch.allclose(
+        scab - healthy, learned["apple___scab"] - learned["apple___healthy"], atol=1e-5
+    )
+    assert not fig.any()
+
+
+def test_a_model_of_few_photos_abstains_as_its_start_did(cli, real_data, tmp_path):
+    examples = read_examples(real_data / "world.csv") + read_examples(real_data / "unknown.csv")
+    bean, apple, scenes = (
+        [e for e in examples if (e.source, e.split) == (source, "test")]
+        for source in ("ibean", "plantpathology", "background")
+    )
+    rows = [("path", "label"), *((example.path, example.label) for example in bean[::2])]
+    (tmp_path / "bean.csv").write_text("".join(map(csv_line, rows)))
+    call = cli("train", tmp_path / "bean.csv", "--out", tmp_path / "run", "--epochs", 2)
+    assert ("will not know 81 labels" in call.err, "the start knew" in call.err) == (True, True)
+    model = leafsight.load(tmp_path / "run")
+
+    def answered(part):
+        return fmean(r.status == "ok" for r in model.diagnose_many(e.path for e in part))
+
+    assert (answered(scenes), answered(apple[::15]), answered(bean[1::2]) > 0.5) == (0, 0, True)

@@ -16,7 +16,7 @@ from leafsight.diagnosis.results import Reading
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.evaluation.scores import Outcome
 from leafsight.export.graph import ModelGraph, heat_for, photo_quality
-from leafsight.export.novelty import Distance, Novelty, novelty_sample
+from leafsight.export.novelty import Distance, Guard, Novelty, guarded, novelty_sample
 from leafsight.networks.network import Network
 from leafsight.photos.decoding import Pixels
 from leafsight.support.iteration import grouped
@@ -33,6 +33,7 @@ SICK_ANSWERED_HEALTHY = 0.005
 _CONFIDENCES = [percent / 100 for percent in range(70, 100)]
 _PHOTOS_TO_JUDGE_A_SOURCE = 100
 _UNFAMILIAR_SHARE = 0.08
+_WIDEST_NOVELTY = 2.0
 _DARKEST_ALLOWED = 0.25
 
 
@@ -50,6 +51,7 @@ def calibrate(
     examples: list[Example],
     batches_of: Batches,
     device: torch.device,
+    guard: Guard | None = None,
 ) -> Calibrated:
     """Nothing is fitted on the test split."""
     network.to(device)
@@ -77,13 +79,20 @@ def calibrate(
     thresholds = fit_thresholds(readings["val"], val, labels)
     if test := in_split(examples, "test"):
         readings["test"] = as_readings(*measure(test))
+    if guard:
+        for split, part in readings.items():
+            batches = map(torch.from_numpy, batches_of(in_split(examples, split)))
+            doubts = torch.cat(list(map(guard, batches)))
+            raised = guarded(torch.tensor([r.novelty for r in part]), doubts, thresholds.novelty)
+            part[:] = [replace(r, novelty=n) for r, n in zip(part, raised.tolist(), strict=True)]
     judge = Judge(labels, thresholds, None)
     outcomes = {
         split: list(map(Outcome, in_split(examples, split), map(judge.verdict, part)))
         for split, part in readings.items()
     }
     heat = heat_for(network.cpu(), torch.from_numpy(next(batches_of(val[:4]))))
-    return Calibrated(ModelGraph(network, temperature, novelty, heat), thresholds, outcomes)
+    graph = ModelGraph(network, temperature, novelty, heat, guard, thresholds.novelty)
+    return Calibrated(graph, thresholds, outcomes)
 
 
 def fit_temperature(logits: Tensor, targets: Tensor) -> float:
@@ -143,7 +152,7 @@ def _novelty_allowed(novelty: np.ndarray) -> float:
     """A few photos understate the usual range, so the limit is then wider."""
     count = len(novelty)
     unfamiliar = _UNFAMILIAR_SHARE * count / (count + 100)
-    return float(np.quantile(novelty, 1 - unfamiliar)) * (1 + 40 / count)
+    return float(np.quantile(novelty, 1 - unfamiliar)) * min(1 + 40 / count, _WIDEST_NOVELTY)
 
 
 def _accuracy_goals(outcomes: Sequence[Outcome]) -> dict[str | None, float]:

@@ -90,7 +90,7 @@ def export_int8(model: Model, content: bytes, data: Path, out: Path) -> Iterator
 
     [file] = _new_files(out, ".onnx")
     # The record of its photos can be larger than the network.
-    exported = int8_file_bytes(content, replace(model.info, seen={}, seen_codes={}))
+    exported = int8_file_bytes(content, replace(model.info, seen={}, seen_codes={}, memory=""))
     yield from _tried(model, Model(exported).read, data, len(content), len(exported))
     write_atomically(file, exported)
     yield f"Wrote {file}."

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from leafsight.export.novelty import Novelty
+from leafsight.export.novelty import Guard, Novelty, guarded
 from leafsight.networks.joined import Backbone, Blend, Opinions, embedding_of
 from leafsight.networks.network import Network
 
@@ -59,11 +59,17 @@ def heat_for(network: Network, pixels: Tensor) -> nn.Module | None:
 
 class ModelGraph(nn.Module):
     def __init__(
-        self, network: Network, temperature: float, novelty: Novelty, heat: nn.Module | None
+        self,
+        network: Network,
+        temperature: float,
+        novelty: Novelty,
+        heat: nn.Module | None,
+        guard: Guard | None = None,
+        novelty_limit: float = 0.0,
     ) -> None:
         super().__init__()
         self.network, self.novelty, self.heat = network, novelty, heat
-        self.temperature = temperature
+        self.temperature, self.guard, self._novelty_limit = temperature, guard, novelty_limit
         self.output_names = ["probabilities", "novelty", "brightness", "sharpness", "embedding"]
         if heat:
             self.output_names.append("heatmaps")
@@ -74,6 +80,8 @@ class ModelGraph(nn.Module):
         probabilities = (logits / self.temperature).softmax(1)
         pooled = self.network.pooled(features)
         novelty = self.novelty(pooled, logits)
+        if self.guard:
+            novelty = guarded(novelty, self.guard(pixels), self._novelty_limit)
         outputs = probabilities, novelty, *photo_quality(pixels), embedding_of(pooled)
         return (*outputs, self.heat(features)) if self.heat else outputs
 

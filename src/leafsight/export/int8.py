@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from leafsight.diagnosis.model_file import ModelInfo, metadata_for, with_checksum
+from leafsight.diagnosis.model_file import ModelInfo, file_bytes
 
 _FLOAT = onnx.TensorProto.FLOAT
 _STEPS = 127
@@ -57,8 +57,7 @@ def int8_file_bytes(content: bytes, info: ModelInfo, fewest: int = _FEWEST_WEIGH
     del graph.node[:]
     graph.node.extend(nodes)
     _shorten_names(graph)
-    helper.set_model_props(model, metadata_for(info))
-    return with_checksum(model.SerializeToString())
+    return file_bytes(model, info)
 
 
 def _shorten_names(graph: onnx.GraphProto) -> None:

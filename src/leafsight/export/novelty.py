@@ -5,7 +5,6 @@ features of unit length; its covariance keeps the widest directions and one vari
 which needs few photos and little room. The other is a weak top logit (Vaze and others, 2022).
 """
 
-import itertools
 from collections import Counter
 from collections.abc import Sequence
 
@@ -14,7 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafsight.datasets.examples import Example
-from leafsight.support.iteration import grouped
+from leafsight.networks.joined import Backbone, embedding_of
+from leafsight.support.iteration import grouped, in_turns
 
 _PHOTOS = 1000
 _PHOTOS_FOR_A_KIND = 30
@@ -35,8 +35,7 @@ def novelty_sample(examples: Sequence[Example]) -> tuple[list[Example], Tensor]:
 
     kinds = grouped(examples, kind_of)
     numbered = ([(e, kind) for e in part] for kind, part in enumerate(kinds.values()))
-    in_turns = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*numbered)))
-    chosen = list(itertools.islice(in_turns, max(_PHOTOS, _PHOTOS_FOR_A_KIND * len(kinds))))
+    chosen = in_turns(numbered)[: max(_PHOTOS, _PHOTOS_FOR_A_KIND * len(kinds))]
     return [example for example, _ in chosen], torch.tensor([kind for _, kind in chosen])
 
 
@@ -87,3 +86,23 @@ class Distance(nn.Module):
 
 def _squared_distances(points: Tensor, means: Tensor) -> Tensor:
     return points.square().sum(1, keepdim=True) - 2 * points @ means.T + means.square().sum(1)
+
+
+class Guard(nn.Module):
+    """A fixed network's doubt, from 0 to 1, that a photo is of the kind that a model learned."""
+
+    weight: Tensor
+
+    def __init__(self, backbone: Backbone, weight: Tensor, bias: float) -> None:
+        super().__init__()
+        self.backbone, self._bias = backbone, bias
+        self.register_buffer("weight", weight)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        embedding = embedding_of(self.backbone(pixels).mean((2, 3)))
+        return (-self._bias - (embedding * self.weight).sum(1)).sigmoid()
+
+
+def guarded(novelty: Tensor, doubt: Tensor, limit: float) -> Tensor:
+    """Past the limit where the guard's doubt is past a half."""
+    return torch.maximum(novelty, doubt * (2 * limit))

@@ -1,20 +1,29 @@
 """Turning a model graph into a model file, and checking that nothing changed on the way."""
 
 import contextlib
+import itertools
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
 
+from leafsight.datasets.examples import Example
+from leafsight.diagnosis.memory import Memory
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.model_file import ModelInfo, metadata_for, with_checksum
+from leafsight.diagnosis.model_file import ModelInfo, file_bytes
 from leafsight.errors import TrainingError
+from leafsight.export.calibration import Batches
 from leafsight.export.graph import JoinedGraph, ModelGraph
 from leafsight.photos.decoding import Pixels
+from leafsight.support.iteration import grouped, in_turns, map_in_order
+from leafsight.taxonomy.labels import is_no_leaf
 
+REMEMBERED_OF_A_LABEL = 8  # Scenes without a leaf vary most, and get four times as many.
 _OPSET = 18
 # The largest difference allowed, as a share of the output's largest value.
 _TOLERANCES = {"heatmaps": 0.05, "novelty": 0.02, "embedding": 0.02}
@@ -23,22 +32,36 @@ _TOLERANCE = 2e-3
 
 def model_file_bytes(graph: ModelGraph | JoinedGraph, info: ModelInfo, photos: Pixels) -> bytes:
     """Fails unless ONNX Runtime reads `photos` as PyTorch does."""
-    proto = _to_onnx(graph, info.framing.size)
-    onnx.helper.set_model_props(proto, metadata_for(info))
-    content = with_checksum(proto.SerializeToString())
+    example = torch.zeros(2, info.framing.size, info.framing.size, 3, dtype=torch.uint8)
+    content = file_bytes(to_onnx(graph, example, {0: "batch"}, graph.output_names), info)
     check_agreement(graph, Model(content), photos)
     return content
 
 
-def _to_onnx(graph: ModelGraph | JoinedGraph, size: int) -> onnx.ModelProto:
+def with_memory(content: bytes, val: Sequence[Example], batches_of: Batches) -> bytes:
+    """It remembers a few validation photos of each label, from each source in turn."""
+    model = Model(content)
+    chosen = []
+    for part in grouped(val, lambda example: example.label).values():
+        by_source = grouped(part, lambda example: example.source).values()
+        chosen += in_turns(by_source)[: REMEMBERED_OF_A_LABEL * (1 + 3 * is_no_leaf(part[0].label))]
+    readings = map_in_order(model.read, itertools.chain.from_iterable(batches_of(chosen)))
+    rows = [Memory.of(e.label, r, taught=False) for e, r in zip(chosen, readings, strict=True)]
+    info = replace(model.info, memory=Memory.joined(rows).pack())
+    return file_bytes(onnx.load_from_string(content), info)
+
+
+def to_onnx(
+    graph: torch.nn.Module, example: torch.Tensor, free_axes: dict[int, Any], outputs: list[str]
+) -> onnx.ModelProto:
     try:
         with quietly():
             program = torch.onnx.export(
                 graph.eval(),
-                (torch.zeros(2, size, size, 3, dtype=torch.uint8),),
+                (example,),
                 input_names=["pixels"],
-                output_names=graph.output_names,
-                dynamic_shapes=({0: "batch"},),
+                output_names=outputs,
+                dynamic_shapes=(free_axes,),
                 opset_version=_OPSET,
                 verbose=False,
             )

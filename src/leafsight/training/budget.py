@@ -7,11 +7,19 @@ from collections.abc import Callable
 
 from accelerate.utils import broadcast_object_list
 
-# Calibration, export and scoring come after the last step.
-_EXPORT_SECONDS = 32.0
+# The export after the last step is mostly Python, so it is measured in turns of `python_pace`.
+_EXPORT_TURNS = 100
+_PACE_EVERY_SECONDS = 10.0
 INFERENCE_COST = 0.4  # Of a training step on the same photo.
 _LEAST_TRAINING_SHARE = 0.1
 _STEPS_REMEMBERED = 15
+
+
+def python_pace() -> float:
+    """Seconds for a fixed piece of work: more on a slow machine, and on a busy one."""
+    started = time.monotonic()
+    sum(len(str(number)) for number in range(1_500_000))
+    return time.monotonic() - started
 
 
 class Clock:
@@ -20,8 +28,18 @@ class Clock:
     def __init__(self, started: float, earlier_seconds: float = 0.0) -> None:
         self._zero = started - earlier_seconds
 
+        self._paces: deque[float] = deque(maxlen=3)
+        self._next_pace = 0.0
+
     def seconds(self) -> float:
         return time.monotonic() - self._zero
+
+    def export_seconds(self) -> float:
+        """For one network, at the machine's recent pace."""
+        if self.seconds() >= self._next_pace:
+            self._paces.append(python_pace())
+            self._next_pace = self.seconds() + _PACE_EVERY_SECONDS
+        return _EXPORT_TURNS * statistics.fmean(self._paces)
 
 
 class StepBudget:
@@ -42,8 +60,10 @@ class StepBudget:
 class TimeBudget:
     """Stops early enough for the work that follows training to fit in the time as well."""
 
-    def __init__(self, minutes: float, clock: Clock, resumed: bool, closing_photos: int) -> None:
-        self._seconds = minutes * 60
+    def __init__(
+        self, minutes: float, clock: Clock, resumed: bool, closing_photos: int, networks: int = 1
+    ) -> None:
+        self._seconds, self._networks = minutes * 60, networks
         self._clock, self._closing_photos = clock, closing_photos
         self._first_step = 0.0 if resumed else clock.seconds()
         self._last_step = clock.seconds()
@@ -60,7 +80,8 @@ class TimeBudget:
         self._last_step = now
         # A median, as the first step of an epoch also counts the validation before it.
         per_photo = statistics.median(self._seconds_per_photo)
-        closing = _EXPORT_SECONDS + self._closing_photos * per_photo * INFERENCE_COST
+        closing = self._networks * self._clock.export_seconds()
+        closing += self._closing_photos * per_photo * INFERENCE_COST
         span = max(
             self._seconds - closing - self._first_step, _LEAST_TRAINING_SHARE * self._seconds
         )

@@ -15,18 +15,21 @@ from leafsight.evaluation.report import write_score_report
 from leafsight.evaluation.scores import Outcome, Scores, brief, score
 from leafsight.evaluation.tables import headlines
 from leafsight.export.calibration import calibrate
-from leafsight.export.onnx_file import model_file_bytes
+from leafsight.export.onnx_file import model_file_bytes, with_memory
 from leafsight.networks.network import Network
 from leafsight.networks.published.fused_resnet import WeightedFusion
 from leafsight.networks.published.lite_inference import inference_form
 from leafsight.support.files import write_atomically
 from leafsight.support.progress import say
-from leafsight.support.text import csv_line, printable
-from leafsight.taxonomy.labels import crops_without_healthy, is_other
+from leafsight.support.text import counted, csv_line, printable
+from leafsight.taxonomy.labels import crops_without_healthy, is_other, match_labels
+from leafsight.training.guard import guard_for
 from leafsight.training.inputs.corpus import Corpus
 from leafsight.training.run_folder import Checkpoint, RunFolder, RunSettings, curves_picture
+from leafsight.training.starting_weights import TrainedModel
 
 _PHOTOS_COMPARED = 24
+_PHOTOS_FOR_THE_START = 300
 
 
 def finish_run(
@@ -36,10 +39,12 @@ def finish_run(
     corpus: Corpus,
     device: torch.device,
     export: bool,
+    start: TrainedModel | None,
 ) -> None:
     say(f"Calibrating and scoring the best epoch, {checkpoint.best_epoch().epoch}.")
     network = inference_form(run.best_network())
-    calibrated = calibrate(network, corpus.labels, corpus.examples, corpus.batches, device)
+    guard = guard_for(start, corpus) if export else None
+    calibrated = calibrate(network, corpus.labels, corpus.examples, corpus.batches, device, guard)
     conditions = [label for label in corpus.labels if not is_other(label)]
     scores = {split: score(part, conditions, split) for split, part in calibrated.outcomes.items()}
     reported: Split = "test" if "test" in scores and scores["test"].photos else "val"
@@ -47,6 +52,8 @@ def finish_run(
     _write_scores(run, outcomes, scores[reported], network, checkpoint.hardware)
     if not export:
         return
+    if start:
+        _compare_with_start(start, outcomes, device)
     assert checkpoint.provenance
     seen, seen_codes = checkpoint.provenance.seen.pack()
     info = ModelInfo(
@@ -62,12 +69,32 @@ def finish_run(
     )
     compared = corpus.pixels(corpus.part("val")[:_PHOTOS_COMPARED])
     content = model_file_bytes(calibrated.graph, info, compared)
+    content = with_memory(content, corpus.part("val"), corpus.batches)
     curves = curves_picture(checkpoint.history)
     write_score_report(run.report_file, Model(content), outcomes, scores[reported], curves=curves)
     write_atomically(run.model_file, content)  # Last: a run with a model file has finished.
     if crops := ", ".join(crops_without_healthy(conditions)):
         say(f"Answers on {crops} will be unsure: the data has no healthy class for them.")
     say(f"Wrote {run.model_file} and {run.report_file}.")
+
+
+def _compare_with_start(start: TrainedModel, outcomes: list[Outcome], device: torch.device) -> None:
+    """On the scored photos of labels that both know, where the start may name only those."""
+    shared = match_labels(
+        {o.example.label for o in outcomes if not is_other(o.example.label)}, start.labels
+    )
+    both = [outcome for outcome in outcomes if outcome.example.label in shared]
+    both = both[:: len(both) // _PHOTOS_FOR_THE_START + 1]
+    if len(shared) < 2:
+        return
+    columns = [start.labels.index(label) for label in shared.values()]
+    choices = start.logits([o.example.path for o in both], device)[:, columns].argmax(1).tolist()
+    before = sum(list(shared)[c] == o.example.label for c, o in zip(choices, both, strict=True))
+    after = sum(outcome.right for outcome in both)
+    say(
+        f"Of {counted(len(both), 'scored photo')} whose labels the start knew, it got {before} "
+        f"right, and the new model {after}.{' That is worse.' * (after < before)}"
+    )
 
 
 def _origin(settings: RunSettings, checkpoint: Checkpoint, network: Network) -> Origin:

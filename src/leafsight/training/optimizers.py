@@ -73,5 +73,9 @@ def learning_rate_at(recipe: Recipe, progress: float) -> float:
         case "cosine":
             share = (1 + math.cos(math.pi * progress)) / 2
         case "trapezoid":
-            share = min(0.02 + progress / _WARM_UP_SHARE, 1.0, (1 - progress) / _DECAY_SHARE)
+            share = trapezoid(progress)
     return recipe.learning_rate * max(share, 0.0)
+
+
+def trapezoid(progress: float) -> float:
+    return min(0.02 + progress / _WARM_UP_SHARE, 1.0, (1 - progress) / _DECAY_SHARE)

@@ -9,10 +9,11 @@ from pathlib import Path
 from accelerate import Accelerator
 
 from leafsight.datasets.sources import credits_for
-from leafsight.errors import DataError, TrainingError
+from leafsight.errors import DataError, LeafsightError, TrainingError
 from leafsight.networks.baselines import NO_WEIGHTS
 from leafsight.support.progress import say
-from leafsight.support.text import counted
+from leafsight.support.text import counted, listed
+from leafsight.taxonomy.labels import is_other, match_labels
 from leafsight.training.budget import Clock
 from leafsight.training.finishing import finish_run
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
@@ -41,6 +42,7 @@ from leafsight.training.settings import (
 )
 from leafsight.training.starting_weights import (
     EarlierRun,
+    StoredModel,
     TrainedModel,
     parse_teacher,
     parse_weights,
@@ -73,9 +75,7 @@ def train(
         if run.model_file.exists():
             say(f"{out} has already finished.")
             return run
-        # Once a run has a checkpoint, what it began from may change or go.
-        begun = run.checkpoint_file.exists()
-        settings, start = stored, NO_WEIGHTS if begun else parse_weights(stored.weights)
+        settings, start = stored, _start_again(stored, begun=run.checkpoint_file.exists())
     else:
         settings, start = resolve_settings(str(path), options)
     if isinstance(data, Path):
@@ -99,7 +99,8 @@ def train(
                 run.teacher_file.unlink(missing_ok=True)
         _fit(run, settings, start, corpus, checkpoint, accelerator, started)
         if accelerator.is_main_process:
-            finish_run(run, settings, checkpoint, corpus, accelerator.device, export)
+            trained = None if isinstance(start, str) else start
+            finish_run(run, settings, checkpoint, corpus, accelerator.device, export, trained)
     return run
 
 
@@ -118,6 +119,17 @@ def stored_corpus(run: RunFolder, data: TrainingData, cache_folder: Path) -> Cor
     if not settings.given_digest and (more := len(data.examples) - len(corpus.examples)):
         say(f"Left out {counted(more, 'photo')} that the run's split does not hold.")
     return corpus
+
+
+def _start_again(settings: RunSettings, begun: bool) -> TrainedModel | str:
+    """Once a run has a checkpoint, what it began from may change or go."""
+    if not begun:
+        return parse_weights(settings.weights)
+    with contextlib.suppress(LeafsightError):
+        if isinstance(start := parse_weights(settings.weights), StoredModel):
+            start.network()
+            return start
+    return NO_WEIGHTS
 
 
 def _begin(
@@ -152,7 +164,7 @@ def _fit(
     if len(corpus.part("train")) < 2 * accelerator.num_processes:
         raise TrainingError("Every process needs at least two training photos.")
     with accelerator.main_process_first():
-        network = starting_network(settings, start)
+        network = starting_network(settings, NO_WEIGHTS if checkpoint.history else start)
         distillation = (
             None if checkpoint.finished else _distillation(run, settings, corpus, accelerator)
         )
@@ -168,6 +180,8 @@ def _fit(
     )
     sizes = Counter(example.label for example in corpus.examples)
     say(f"Classes: {', '.join(f'{label} ({sizes[label]:,})' for label in corpus.labels)}.")
+    if not isinstance(start, str):
+        _say_dropped(start, corpus.labels)
     if checkpoint.history:
         say(f"Going on after epoch {len(checkpoint.history)}.")
     keep_freed_memory()
@@ -186,6 +200,15 @@ def _fit(
             run.write_checkpoint(latest)
             run.write_history(latest.history)
     accelerator.free_memory()
+
+
+def _say_dropped(start: TrainedModel, labels: list[str]) -> None:
+    kept = match_labels(labels, start.labels).values()
+    if dropped := [label for label in start.labels if label not in kept and not is_other(label)]:
+        say(
+            f"The new model will not know {counted(len(dropped), 'label')} of its start: "
+            f"{listed(dropped, 6)}. `leafsight teach` would keep them."
+        )
 
 
 def _distillation(

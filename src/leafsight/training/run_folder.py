@@ -224,7 +224,7 @@ class RunFolder:
             if self.model_file.exists() or not self.settings_file.exists():
                 shutil.rmtree(self.cache_folder, ignore_errors=True)
             lock.release()
-            if created and not self.settings_file.exists():
+            if created and not is_occupied(self.path):
                 with contextlib.suppress(OSError):
                     Path(lock.lock_file).unlink(missing_ok=True)
                     self.path.rmdir()

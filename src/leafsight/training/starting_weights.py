@@ -24,6 +24,7 @@ from leafsight.photos.decoding import read_pixels
 from leafsight.support.files import write_atomically
 from leafsight.support.iteration import chunks, map_in_order
 from leafsight.support.progress import track
+from leafsight.taxonomy.labels import match_labels
 from leafsight.training.inputs.corpus import TrainingData
 from leafsight.training.run_folder import Provenance, RunFolder, RunSettings
 
@@ -42,9 +43,10 @@ class StoredModel:
             if name in bundled_names()
             else Path(name).with_suffix(".safetensors")
         )
-        self.labels, self.framing = self._model.info.labels, self._model.info.framing
+        self.info = self._model.info
+        self.labels, self.framing = self.info.labels, self.info.framing
         # Of several backbones, the first is the one that was fine-tuned.
-        self.network_name = self._model.info.origin.network.split(" + ")[0]
+        self.network_name = self.info.origin.network.split(" + ")[0]
 
     def network(self) -> Network:
         if not self._weights.is_file():
@@ -55,15 +57,17 @@ class StoredModel:
         return network.eval()
 
     def sources(self) -> set[str]:
-        return {s.name for s in SOURCES.values() if s.credit in self._model.info.credits}
+        return {s.name for s in SOURCES.values() if s.credit in self.info.credits}
 
     def provenance(self, data: TrainingData) -> Provenance:
-        return Provenance.of_model(self._model.info)
+        return Provenance.of_model(self.info)
 
     def logits(self, paths: Sequence[Path], device: torch.device) -> Tensor:
         model = self._model
         readings = map_in_order(lambda p: model.read(read_pixels(p, self.framing)), paths)
-        rows = [r.probabilities for r in track(readings, len(paths), "Asking the teacher")]
+        rows = [
+            r.probabilities for r in track(readings, len(paths), f"Asking {Path(self.name).name}")
+        ]
         return torch.from_numpy(np.stack(rows)).clamp(min=1e-30).log()
 
 
@@ -113,7 +117,7 @@ class EarlierRun:
     def logits(self, paths: Sequence[Path], device: torch.device) -> Tensor:
         network = self.network().on(device)
         photos = map_in_order(functools.partial(read_pixels, framing=self.framing), paths)
-        batches = chunks(track(photos, len(paths), "Asking the teacher"), 8)
+        batches = chunks(track(photos, len(paths), f"Asking {Path(self.name).name}"), 8)
         return torch.cat([network(torch.from_numpy(np.stack(b)).to(device)).cpu() for b in batches])
 
 
@@ -148,7 +152,7 @@ def starting_network(settings: RunSettings, start: TrainedModel | str) -> Networ
     weights, size = start if isinstance(start, str) else NO_WEIGHTS, settings.recipe.framing.size
     network = build_network(settings.network, len(settings.labels), weights, size)
     if not isinstance(start, str):
-        _take_over(network, start.network(), keep_last_layer=start.labels == settings.labels)
+        _take_over(network, start.network(), start.labels, settings.labels)
     if settings.freeze and settings.freeze != NO_FREEZE:
         network.freeze_through(settings.freeze)
     if settings.recipe.fixed_wide_kernels and settings.weights != NO_WEIGHTS:
@@ -170,13 +174,16 @@ def _weights_file(name: str) -> Path:
     return BUNDLED_FOLDER / f"{DEFAULT_MODEL if name == STARTING_MODEL else name}.safetensors"
 
 
-def _take_over(network: Network, trained: Network, keep_last_layer: bool) -> None:
+def _take_over(network: Network, trained: Network, known: list[str], labels: list[str]) -> None:
     """Weights of another shape stay fresh, such as a transformer's positions at another size."""
-    fresh = network.state_dict()
+    fresh, state = network.state_dict(), trained.state_dict()
     last = {layer: name for name, layer in network.named_modules()}[network.last_layer()]
-    fitting = {
-        name: value
-        for name, value in trained.state_dict().items()
-        if value.shape == fresh[name].shape and (keep_last_layer or not name.startswith(f"{last}."))
-    }
-    network.load_state_dict(fresh | fitting)
+    shared = match_labels(labels, known)
+    for name in (name for name in fresh if name.startswith(f"{last}.")):
+        rows = fresh[name].clone()
+        # About zero, where the new labels start.
+        learned = state[name] - (state[name].mean(0) if known != labels else 0)
+        for label, match in shared.items() if rows.shape[1:] == learned.shape[1:] else ():
+            rows[labels.index(label)] = learned[known.index(match)]
+        state[name] = rows
+    network.load_state_dict(fresh | {k: v for k, v in state.items() if v.shape == fresh[k].shape})

@@ -29,7 +29,7 @@ from leafsight.experiments.new_places.thresholds import (
 from leafsight.export.calibration import quality_thresholds
 from leafsight.export.graph import JoinedGraph, photo_quality
 from leafsight.export.int8 import compact_file_bytes
-from leafsight.export.onnx_file import model_file_bytes
+from leafsight.export.onnx_file import model_file_bytes, with_memory
 from leafsight.networks.joined import Blend
 from leafsight.support.files import check_writable, is_occupied, write_atomically
 from leafsight.support.iteration import grouped
@@ -124,6 +124,7 @@ def leave_sources_out(
     )
     compared = corpus.pixels(corpus.part("val")[:_PHOTOS_COMPARED])
     content = compact_file_bytes(model_file_bytes(graph, info, compared), info)
+    content = with_memory(content, corpus.part("val"), corpus.batches)
     write_atomically(out / "scores.json", json.dumps(asdict(results), indent=2) + "\n")
     write_atomically(out / "predictions.csv", _predictions_csv(predictions, thresholds))
     write_atomically(out / "model.onnx", content)

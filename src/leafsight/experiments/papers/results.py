@@ -12,9 +12,10 @@ import msgspec
 import numpy as np
 from scipy import stats
 
-from leafsight.evaluation.scores import Z_95, Interval, Scores, wilson_interval
+from leafsight.evaluation.scores import Scores
 from leafsight.experiments.papers.runner import Experiment
 from leafsight.experiments.papers.tables import FIELD_CLASSES
+from leafsight.support.intervals import Z_95, Interval, wilson_interval
 from leafsight.training.run_folder import RunFolder
 
 

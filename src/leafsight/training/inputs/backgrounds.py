@@ -19,9 +19,9 @@ _LAB_SHARE = 0.75
 _TWIG_CHANCE = 0.3
 
 
-def leaf_mask(photo: Image.Image) -> Image.Image | None:
+def leaf_mask(photo: Image.Image, grid: int = _GRID) -> Image.Image | None:
     """Where the leaf is, if it lies on grey, white or black. None for any other photo."""
-    red, green, blue = np.asarray(photo.resize((_GRID, _GRID), BILINEAR), np.float32).T
+    red, green, blue = np.asarray(photo.resize((grid, grid), BILINEAR), np.float32).T
     # Green, yellow and brown all have less blue than the card has, in light and in shadow.
     tint = (np.maximum(green, 0.75 * red + 0.25 * green) - blue + 0.7 * (green - red).clip(0)).T
     tint /= (green.T + 60) / 180

@@ -1,7 +1,6 @@
 """A run's data: read, decoded, split and free of leaks."""
 
 import functools
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from leafsight.datasets.copies import originals
 from leafsight.datasets.examples import ORDER, Example, Split, in_split
-from leafsight.datasets.identity import PhotoId, fingerprint, packed_code, thumbnail
+from leafsight.datasets.identity import PhotoId, digest_of, fingerprint, packed_code, thumbnail
 from leafsight.datasets.lists import read_saved_list
 from leafsight.datasets.reading import read_examples, read_unknown
 from leafsight.datasets.seen import SeenPhotos
@@ -49,7 +48,7 @@ class TrainingData:
 
     def digest(self) -> str:
         """It changes when a photo is added, removed, edited or put in another split."""
-        return _digest(sorted((self.fingerprints[e.path], e.split or "") for e in self.examples))
+        return digest_of(sorted((self.fingerprints[e.path], e.split or "") for e in self.examples))
 
     def locate(self, paths: Iterable[Path]) -> list[Example | None]:
         """The photo that each path of an earlier run has become, if its folder was moved."""
@@ -101,7 +100,7 @@ class Corpus:
 
     def digest(self) -> str:
         """The same for the same photos, labels and splits, wherever they lie."""
-        return _digest([(self.fingerprints[e.path], e.label, e.split) for e in self.examples])
+        return digest_of([(self.fingerprints[e.path], e.label, e.split) for e in self.examples])
 
 
 def split_corpus(data: TrainingData, recipe: Recipe, seed: int, cache_folder: Path) -> Corpus:
@@ -171,10 +170,6 @@ def without_seen(corpus: Corpus, earlier: SeenPhotos) -> Corpus:
             "them all. Add new photos, or start from --weights imagenet without that teacher."
         )
     return replace(corpus, examples=clean, repeats={**corpus.repeats, **repeats})
-
-
-def _digest(facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
 def _check_classes(data: Path, examples: list[Example]) -> None:
