@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leafsight.diagnosis.results import NOTHING_SEEN, Diagnosis, Health
-from leafsight.diagnosis.verdicts import REASONS
+from leafsight.diagnosis.verdicts import REASONS, SUMMARIES, summary_of
 from leafsight.support.iteration import grouped
 from leafsight.support.text import counted
+from leafsight.taxonomy.conditions import short_name
 from leafsight.taxonomy.labels import crop_of, is_healthy, plain_name
 
 
@@ -25,15 +26,28 @@ def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
     ]
     sick = [photo for photo in telling if photo.health == "sick"]
     verdict = _best_supported(sure_sick or sick or maybe_sick or sure or telling)
-    crops = {crop_of(str(photo.label)) for photo in sure}
-    if len(crops) > 1:
-        verdict = _disputed(verdict, REASONS["different_crops"], sure)
-    elif len({photo.label for photo in sure_sick}) > 1:
-        verdict = _disputed(verdict, REASONS["different_conditions"], sure_sick)
+    found = tuple(str(group[0].label) for group in _by_label(sure_sick))
+    if len({crop_of(str(photo.label)) for photo in sure}) > 1:
+        verdict, found = _of_different_crops(verdict, sure), ()
+    elif len(found) > 1:
+        *names, last = (short_name(label, with_crop=False) for label in found)
+        subject = (f"{verdict.crop}, sick" if verdict.crop else "sick").capitalize()
+        summary = SUMMARIES["several"].format(subject=subject, names=", ".join(names), last=last)
+        verdict = replace(verdict, shortlist=found, summary=summary)
+    elif verdict.health == "healthy" and len(readable) < len(photos):
+        verdict = replace(
+            verdict,
+            status="unsure",
+            doubt="photo_missing",
+            reason=REASONS["photo_missing"],
+            health="unknown",
+            summary=summary_of(verdict.crop, "unknown", ()),
+        )
     elif sure and verdict.status != "ok":
         reason = REASONS["not_all_healthy"].format(reason=verdict.reason)
         verdict = replace(verdict, reason=reason)
-    return replace(verdict, path=None, focus=None, heatmap=None, heat=None, photos=tuple(photos))
+    verdict = replace(verdict, path=None, focus=None, heatmap=None, heat=None, view=None)
+    return replace(verdict, found=found, photos=tuple(photos))
 
 
 def _by_label(photos: Sequence[Diagnosis]) -> list[list[Diagnosis]]:
@@ -47,20 +61,18 @@ def _best_supported(photos: Sequence[Diagnosis]) -> Diagnosis:
     return _by_label(photos)[0][0]
 
 
-def _disputed(verdict: Diagnosis, reason: str, photos: Sequence[Diagnosis]) -> Diagnosis:
+def _of_different_crops(verdict: Diagnosis, photos: Sequence[Diagnosis]) -> Diagnosis:
     found = "; ".join(
         f"{plain_name(str(group[0].label))} in {counted(len(group), 'photo')}"
         for group in _by_label(photos)
     )
-    same_crop = all(photo.crop == verdict.crop for photo in photos)
-    crop = verdict.crop if same_crop else None
     health: Health = "sick" if verdict.health == "sick" else "unknown"
     return replace(
         verdict,
         status="unsure",
         doubt="photos_disagree",
-        reason=reason.format(found=found),
+        reason=REASONS["different_crops"].format(found=found),
         health=health,
-        crop=crop,
+        crop=None,
         shortlist=tuple(str(group[0].label) for group in _by_label(photos)),
     )

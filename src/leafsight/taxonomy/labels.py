@@ -129,6 +129,15 @@ def joined_conditions(label: str) -> list[str]:
     return [part.replace("_", " ") for part in condition_of(label).split(_JOINER)]
 
 
+@functools.lru_cache(maxsize=4096)
+def includes(label: str, part: str) -> bool:
+    """Whether a leaf with `label` has `part`: scab and frogeye includes frogeye leaf spot."""
+    joined = joined_conditions(label)
+    if len(joined) == 1 or len(joined_conditions(part)) > 1 or crop_of(label) != crop_of(part):
+        return label == part
+    return any(f"{joined_conditions(part)[0]} ".startswith(f"{name} ") for name in joined)
+
+
 def symptom_of(label: str) -> str:
     """What conditions of different crops share: "rust", "spot", "mildew", "healthy"."""
     if is_other(label) or not crop_of(label):
