@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ import drawn
 import pillow_heif
 import pytest
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 
 import leafsight
 from leafsight.cli import main
@@ -89,3 +91,21 @@ def web_runtime(request):
         except DataError as error:
             pytest.skip(str(error))
     return package
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=40_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda e: faults.append(e))
+        yield page
+        assert not faults

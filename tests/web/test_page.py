@@ -10,7 +10,7 @@ import sys
 import drawn
 import httpx
 import pytest
-from local_server import serving
+from local_server import Quiet, serving
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -18,7 +18,6 @@ import leafsight
 from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
 
-expect.set_options(timeout=40_000)
 HOSTILE = "=1+1 <img src=x onerror=alert(1)>.png"
 
 
@@ -74,8 +73,8 @@ def test_a_trip_through_the_served_page(page, server):
         ("c.png", ""),
         ("all photos together", "apple___rust"),
     ]
-    expect(page.locator("#plant h2")).to_contain_text("rust", ignore_case=True)
-    expect(page.locator("#results .name").first).to_have_text(HOSTILE)
+    expect(page.locator(".whole .title")).to_contain_text("rust", ignore_case=True)
+    expect(page.locator("#results .name").last).to_have_text(HOSTILE)
     expect(page.locator("#results .unreadable")).to_contain_text("damaged")
     heat = page.locator("#results canvas").first
     expect(heat).to_be_visible()
@@ -119,8 +118,66 @@ def test_the_app_works_offline_and_takes_a_new_model(cli, page, trained_run, web
     expected = leafsight.load(trained_run.path).diagnose(photo)
     assert (row["label"], row["status"]) == (expected.label, expected.status)
     assert float(row["confidence"]) == pytest.approx(expected.confidence, abs=0.01)
-    assert len(page.evaluate("caches.keys()")) == len(list(tmp_path.glob("app/*.onnx"))) == 1
+    assert (len(page.evaluate("caches.keys()")), len(list(tmp_path.glob("app/*.onnx")))) == (1, 2)
     assert (tmp_path / "app/CNAME").read_text() == "mine"
+
+
+def test_an_update_waits_for_the_camera_and_keeps_the_trip(
+    cli, page, trained_run, web_runtime, tmp_path
+):
+    export = ("--to", "web", "--out", tmp_path / "app", "--runtime", web_runtime)
+    cli("export", trained_run.path, *export)
+    fetched = []
+
+    class Counting(Quiet):
+        def log_request(self, *_):
+            fetched.append(self.path)
+
+    with serving(tmp_path, Counting) as url:
+        page.goto(f"{url}/app/")
+        expect(page.locator("#readiness")).to_have_text("Works offline")
+        assert len([name for name in fetched if name.endswith((".onnx", ".wasm"))]) == 3
+        with page.expect_file_chooser() as camera:
+            page.locator(".gallery").click()
+        cli("export", "lite20", *export)
+        page.evaluate("navigator.serviceWorker.getRegistration().then((own) => own.update())")
+        expect(page.get_by_role("button", name="Update")).to_be_visible()
+        camera.value.set_files([upload("a.png", drawn.encoded(drawn.leaf(seed=902)))])
+        expect(page.locator("#progress")).to_have_text("1 photo, 1 answered")
+        page.get_by_role("button", name="Update").click()
+        expect(page.locator("#known li")).to_have_count(7)
+        expect(page.locator("#counts")).to_have_text("Apple: Rust: 1 plant")
+
+
+def test_the_app_measures_severity_offline_as_python_does(
+    cli, page, trained_run, web_runtime, tmp_path
+):
+    cli(
+        "export",
+        trained_run.path,
+        "--to",
+        "web",
+        "--out",
+        tmp_path / "app",
+        "--runtime",
+        web_runtime,
+    )
+    open_offline(page, tmp_path / "app")
+    page.get_by_label("Measure severity").check()
+    leaf = drawn.spotted_leaf()[0]
+    turned = drawn.tagged(leaf.transpose(Image.Transpose.ROTATE_90), "WEBP", orientation=6)
+    photos = [
+        turned,
+        drawn.encoded(leaf.resize((2400, 2100)), "JPEG"),
+        drawn.encoded(Image.new("L", (99, 99), 200)),
+    ]
+    rows = diagnose(page, [upload(f"{number}.png", photo) for number, photo in enumerate(photos)])
+    *measured, bare = leafsight.severity_many(photos)
+    for row, expected in zip(rows, measured, strict=False):
+        assert float(row["severity"]) == pytest.approx(expected.severity, abs=0.2)
+        assert int(row["lesions"]) == pytest.approx(expected.lesions, abs=1)
+    expect(page.locator(".severity").last).to_contain_text(bare.reason)
+    expect(page.locator(".picture img").first).to_have_js_property("naturalHeight", 540)
 
 
 def test_an_export_spares_other_folders_and_checks_its_runtime(cli, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 import leafsight
 from leafsight.diagnosis.plants import one_verdict
-from leafsight.diagnosis.results import Reading
+from leafsight.diagnosis.results import Diagnosis, Reading
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.web.page_content import about_model, page_files
 
@@ -21,7 +21,8 @@ import { oneVerdict } from "./together.js";
 import { verdict } from "./verdicts.js";
 
 const [about, plants] = JSON.parse(readFileSync(0, "utf8"));
-const judged = ([crop, readings]) => readings.map((reading) => verdict(reading, about, crop));
+const one = (reading, crop) => (reading ? verdict(reading, about, crop) : { status: "unreadable" });
+const judged = ([crop, readings]) => readings.map((reading) => one(reading, crop));
 console.log(JSON.stringify(plants.map((plant) => oneVerdict(judged(plant), about))));
 """
 
@@ -32,6 +33,8 @@ def test_both_languages_give_the_same_verdicts(tmp_path, name):
     labels, limits = model.info.labels, model.info.thresholds
 
     def reading(favourites):
+        if rng.random() < 0.1:
+            return None
         logits = rng.normal(0, 1, len(labels))
         logits[favourites] += rng.uniform(2, 11, 2)
         sickness = {"sickness": rng.beta(0.2, 0.2)} if rng.random() < 0.5 else {}
@@ -57,6 +60,7 @@ def test_both_languages_give_the_same_verdicts(tmp_path, name):
     )
     for (crop, readings), answer in zip(plants, answers, strict=True):
         judge = Judge(labels, limits, crop)
-        arrays = (r | {"probabilities": np.array(r["probabilities"])} for r in readings)
-        assert answer == one_verdict([judge.verdict(Reading(**r)) for r in arrays]).as_dict()
+        arrays = (r and r | {"probabilities": np.array(r["probabilities"])} for r in readings)
+        verdicts = [judge.verdict(Reading(**r)) if r else Diagnosis("unreadable") for r in arrays]
+        assert answer == one_verdict(verdicts).as_dict()
     assert len({answer.get("doubt") for answer in answers}) >= 8

@@ -1,8 +1,10 @@
 """The HTTP API, and the page that uses it."""
 
 import asyncio
+import functools
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -11,12 +13,17 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from leafsight.diagnosis.heatmaps import jpeg_bytes
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Candidate, Doubt, Health, Status
-from leafsight.errors import UsageError
+from leafsight.errors import PhotoError, UsageError
+from leafsight.photos.decoding import decode
+from leafsight.segmentation.model import DECODED_SIDE, SeverityModel
+from leafsight.segmentation.pictures import overlay
+from leafsight.support.html import inline
 from leafsight.support.iteration import core_count
 from leafsight.web.page_content import MEDIA_TYPES, about_model, page_files
-from leafsight.web.uploads import MOST_BYTES, UploadMemory, check_headers, read_upload
+from leafsight.web.uploads import MOST_BYTES, Upload, UploadMemory, check_headers, read_upload
 
 _MOST_DECODERS = 4
 _THIS_COMPUTER = re.compile(r"(([\w-]+\.)*localhost\.?|127(\.\d+){3}|\[::1\])(:\d+)?")
@@ -25,15 +32,21 @@ _PAGE_HEADERS = {
     "Content-Security-Policy": "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
-_FORM = {
-    "type": "object",
-    "required": ["photo"],
-    "properties": {
-        "photo": {"type": "string", "format": "binary"},
-        "crop": {"type": "string", "description": "Narrow the answer to this crop."},
-        "heat": {"type": "boolean", "description": "Also return `focus` and `heat`."},
-    },
+_PICTURE_SIDE = 720
+_FAULTS: dict[int | str, dict[str, Any]] = {
+    413: {"description": f"The upload is larger than {MOST_BYTES:,} bytes."},
+    "4XX": {"description": "Bad input. `detail` names the cause."},
 }
+
+
+def _form(**fields: dict[str, str]) -> dict[str, Any]:
+    photo = {"type": "string", "format": "binary"}
+    picture = {"type": "boolean", "description": "Also return `picture`: a JPEG, as a data URL."}
+    properties = {"photo": photo, **fields, "picture": picture}
+    schema = {"type": "object", "required": ["photo"], "properties": properties}
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
 
 
 @dataclass
@@ -54,6 +67,20 @@ class Answer:
     top: list[Candidate] | None = None
     focus: list[float] | None = None
     heat: list[list[float]] | None = None
+    picture: str | None = None
+
+
+@dataclass
+class Measurement:
+    """`severity` is the lesions' percentage of the leaf. `picture` outlines both on the photo."""
+
+    path: str
+    status: Status
+    severity: float | None = None
+    lesions: int | None = None
+    reason: str | None = None
+    doubt: str | None = None
+    picture: str | None = None
 
 
 class _LocalOnly:
@@ -77,35 +104,41 @@ def create_app(model: Model, local_only: bool = False) -> FastAPI:
     decoders = asyncio.Semaphore(min(core_count(), _MOST_DECODERS))
     about, files = about_model(model), page_files("server")
 
-    @app.post(
-        "/api/diagnose",
-        response_model=Answer,
-        openapi_extra={
-            "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}
-        },
-        responses={
-            413: {"description": f"The upload is larger than {MOST_BYTES:,} bytes."},
-            "4XX": {"description": "Bad input. `detail` names the cause."},
-        },
-    )
-    async def diagnose(request: Request) -> Response:
-        """Name the disease on one leaf. The photo is not stored."""
+    severity_model = functools.cache(SeverityModel.load)
+
+    async def answered(request: Request, work: Callable[[Upload], dict[str, Any]]) -> Response:
         check_headers(request)
+        # By this header, a page that is still open notices a restart with another model.
+        headers = {"Leafsight-Model": about["edition"]}
         async with uploads.share() as take:
             upload = await read_upload(request, take)
             try:
                 async with decoders:
-                    result = await asyncio.to_thread(
-                        model.diagnose, upload.content, crop=upload.crop, heat=upload.heat
-                    )
+                    answer = await asyncio.to_thread(work, upload)
             except UsageError as error:
-                raise HTTPException(422, str(error)) from error
-        answer = replace(result, path=upload.name).as_dict()
-        if result.status == "unreadable":
-            return JSONResponse(answer | {"detail": result.reason}, 422)
-        if result.heat is not None:
-            answer["heat"] = result.heat.astype(float).round(3).tolist()
-        return JSONResponse(answer)
+                raise HTTPException(422, str(error), headers) from error
+            except PhotoError as error:
+                fault = {"status": "unreadable", "reason": str(error), "detail": str(error)}
+                return JSONResponse({"path": upload.name} | fault, 422, headers)
+        return JSONResponse({"path": upload.name} | answer, 200, headers)
+
+    @app.post(
+        "/api/diagnose",
+        response_model=Answer,
+        openapi_extra=_form(
+            crop={"type": "string", "description": "Narrow the answer to this crop."},
+            heat={"type": "boolean", "description": "Also return `focus` and `heat`."},
+        ),
+        responses=_FAULTS,
+    )
+    async def diagnose(request: Request) -> Response:
+        """Name the disease on one leaf. The photo is not stored."""
+        return await answered(request, lambda upload: _diagnosed(upload, model))
+
+    @app.post("/api/severity", response_model=Measurement, openapi_extra=_form(), responses=_FAULTS)
+    async def severity(request: Request) -> Response:
+        """Measure how much of one leaf, on a plain background, is diseased."""
+        return await answered(request, lambda upload: _measured(upload, severity_model()))
 
     @app.get("/api/model")
     async def model_information() -> dict[str, Any]:
@@ -124,3 +157,24 @@ def create_app(model: Model, local_only: bool = False) -> FastAPI:
         return Response(files[name], 200, _PAGE_HEADERS, MEDIA_TYPES[name.rpartition(".")[2]])
 
     return app
+
+
+def _diagnosed(upload: Upload, model: Model) -> dict[str, Any]:
+    photo = model.decode(upload.content)
+    result = model.diagnose(photo, crop=upload.crop, heat=upload.heat)
+    answer = result.as_dict()
+    if result.heat is not None:
+        answer["heat"] = result.heat.astype(float).round(3).tolist()
+    if upload.picture:
+        side = min(max(photo.image.size), _PICTURE_SIDE)
+        answer["picture"] = inline(jpeg_bytes(photo.fitted(side)), "jpeg")
+    return answer
+
+
+def _measured(upload: Upload, model: SeverityModel) -> dict[str, Any]:
+    photo = decode(upload.content, DECODED_SIDE)
+    result = model.measure(photo)
+    answer = result.as_dict()
+    if upload.picture and result.status == "ok":
+        answer["picture"] = inline(jpeg_bytes(overlay(photo.fitted(_PICTURE_SIDE), result)), "jpeg")
+    return answer

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+import re
 import tarfile
 from pathlib import Path
 
@@ -11,9 +12,10 @@ from PIL import Image, ImageDraw
 
 from leafsight.diagnosis.model import Model
 from leafsight.errors import DataError, UsageError
+from leafsight.segmentation.model import SeverityModel
 from leafsight.support.fetching import fetch
 from leafsight.support.files import check_writable, is_occupied, made_here, write_atomically
-from leafsight.web.page_content import about_model, page_files
+from leafsight.web.page_content import about_model, about_severity, page_files
 
 _PAGE, _WORKER = "index.html", "worker.js"
 RUNTIME_VERSION = "1.31.1"
@@ -24,20 +26,30 @@ _RUNTIME_SHA512 = (
 # Some static hosts give .mjs a type that browsers refuse to run.
 _RUNTIME_FILES = {
     "package/dist/ort.wasm.bundle.min.mjs": "ort.js",
-    "package/dist/ort-wasm-simd-threaded.wasm": "ort.wasm",
+    "package/dist/ort-wasm-simd-threaded.wasm": f"ort-{RUNTIME_VERSION}.wasm",
 }
 _RUNTIME_MOST_BYTES = 200 * 10**6
+_LARGE_FILE = re.compile(r"model-[0-9a-f]{12}\.onnx|ort(-[0-9.]+)?\.wasm")
 _GREEN = "#14532d"
 _ICON_SIDES = (192, 512)
 
 
-def export_web(model: Model, content: bytes, folder: Path, runtime: Path | None = None) -> int:
+def export_web(model: Model, folder: Path, runtime: Path | None = None) -> int:
     """The app's size in bytes. In an earlier export's folder, files of the user's own stay."""
     _check_folder(folder)
-    model_name = f"model-{hashlib.sha256(content).hexdigest()[:12]}.onnx"
     files = page_files("browser") | runtime_files(runtime) | manifest_and_icons()
-    files[model_name] = content
-    files["about.json"] = json.dumps(about_model(model) | {"file": model_name}).encode()
+
+    def add_model(content: bytes) -> str:
+        files[name := f"model-{hashlib.sha256(content).hexdigest()[:12]}.onnx"] = content
+        return name
+
+    severity = SeverityModel.load()
+    about = about_model(model) | {
+        "file": add_model(model.content),
+        "runtime": next(name for name in files if name.endswith(".wasm")),
+        "severity": about_severity(severity) | {"file": add_model(severity.content)},
+    }
+    files["about.json"] = json.dumps(about).encode()
     worker = files.pop(_WORKER)
     # A browser installs afresh when the worker's bytes change, so they name everything else.
     edition = hashlib.sha256(b"".join(files[name] for name in sorted(files))).hexdigest()[:16]
@@ -45,8 +57,8 @@ def export_web(model: Model, content: bytes, folder: Path, runtime: Path | None 
     ordered = {_PAGE: files[_PAGE]} | files | {_WORKER: header.encode() + worker}
     for name, data in ordered.items():  # The page marks the folder as ours, so it comes first.
         write_atomically(folder / name, data)
-    for earlier in folder.glob(f"model-{'[0-9a-f]' * 12}.onnx"):
-        if earlier.name != model_name:
+    for earlier in list(folder.iterdir()):
+        if _LARGE_FILE.fullmatch(earlier.name) and earlier.name not in files:
             earlier.unlink()
     return sum(map(len, ordered.values()))
 

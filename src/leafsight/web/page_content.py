@@ -1,15 +1,20 @@
 """What the page is sent: its own files, and what it needs to know of a model."""
 
+import hashlib
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
 from leafsight.diagnosis import closer_look
-from leafsight.diagnosis.heatmaps import RAMP_COLOURS
+from leafsight.diagnosis.heatmaps import CONTOURS, LEGEND, LINE_COLOUR
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import NOTHING_SEEN
 from leafsight.diagnosis.verdicts import REASONS, SUMMARIES, TOP_COUNT
+from leafsight.segmentation import measuring
+from leafsight.segmentation.model import DECODED_SIDE, SeverityModel
+from leafsight.segmentation.pictures import LEAF_LINE, LESION_LINE
 from leafsight.support.text import printable
-from leafsight.taxonomy.conditions import NOTES_CAVEAT, describe, short_name
+from leafsight.taxonomy.conditions import NOTES_CAVEAT, short_name
 from leafsight.taxonomy.labels import (
     condition_of,
     crop_of,
@@ -20,6 +25,7 @@ from leafsight.taxonomy.labels import (
     joined_conditions,
     plain_name,
 )
+from leafsight.web.uploads import MOST_BYTES
 
 MEDIA_TYPES = {
     "html": "text/html",
@@ -35,11 +41,13 @@ def about_model(model: Model) -> dict[str, Any]:
     thresholds = model.info.thresholds
     return {
         "name": printable(Path(model.name).name or model.info.origin.data),
+        "edition": hashlib.sha256(model.content).hexdigest()[:12],
         **model.info.summary(),
         "crops": model.crops,
         "evidence": {crop: model.info.evidence_for(crop) for crop in model.crops},
         "has_heatmaps": model.has_heatmaps,
-        "classes": [_about_label(label) for label in model.info.labels],
+        "classes": [_about_label(label, model) for label in model.info.labels],
+        "most_bytes": MOST_BYTES,
         "caveat": NOTES_CAVEAT,
         "rules": {
             "reasons": REASONS,
@@ -53,15 +61,18 @@ def about_model(model: Model) -> dict[str, Any]:
             "top_count": TOP_COUNT,
             "other_crops_weight": thresholds.other_crops_weight,
             "crops_without_healthy": crops_without_healthy(model.info.labels),
-            "heat_colours": RAMP_COLOURS.ravel().tolist(),
+            "contours": CONTOURS,
+            "line_colour": LINE_COLOUR,
+            "legend": LEGEND,
         },
     }
 
 
-def _about_label(label: str) -> dict[str, Any]:
+def _about_label(label: str, model: Model) -> dict[str, Any]:
     return {
         "label": label,
-        **vars(describe(label)),
+        **vars(model.describe(label)),
+        "own_notes": label in model.info.notes,
         "plain": plain_name(label),
         "crop": crop_of(label),
         "condition": condition_of(label),
@@ -77,3 +88,13 @@ def _about_label(label: str) -> dict[str, Any]:
 def page_files(engine: Literal["server", "browser"]) -> dict[str, bytes]:
     files = (*_FOLDER.iterdir(), *(_FOLDER / engine).iterdir())
     return {file.name: file.read_bytes() for file in files if file.suffix[1:] in MEDIA_TYPES}
+
+
+def about_severity(model: SeverityModel) -> dict[str, Any]:
+    """For the app, which measures in the browser."""
+    return {
+        "rules": asdict(model.info.rules),
+        "reasons": measuring.REASONS,
+        "decoded_side": DECODED_SIDE,
+        "lines": {"leaf": LEAF_LINE, "lesion": LESION_LINE},
+    }

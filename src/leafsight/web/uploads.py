@@ -27,6 +27,7 @@ class Upload:
     content: bytes
     crop: str | None
     heat: bool
+    picture: bool
 
 
 class UploadMemory:
@@ -88,8 +89,9 @@ async def read_upload(request: Request, take: Take) -> Upload:
         photo = form.get("photo")
         if not isinstance(photo, UploadFile):
             raise HTTPException(422, "There is no file in the field 'photo'.")
-        crop, heat = str(form.get("crop", "")).strip(), str(form.get("heat", "")).lower()
-        return Upload(photo.filename or "", await photo.read(), crop or None, heat in ("true", "1"))
+        heat, picture = (str(form.get(f, "")).lower() in ("true", "1") for f in ("heat", "picture"))
+        crop = str(form.get("crop", "")).strip() or None
+        return Upload(photo.filename or "", await photo.read(), crop, heat, picture)
     finally:
         await form.close()
 

@@ -9,11 +9,9 @@ function blankCard(texts, unwanted) {
   return article;
 }
 
-export function pendingCard(name) {
-  return blankCard({ ".kind": name, h2: "Reading…" }, { ".picture": true, ".details": true });
-}
-
 function headline(result, about) {
+  if (result.status === "waiting") return { style: "waiting", kind: "No result yet", title: "Waiting to be read…" };
+  if (result.corrected && result.status !== "ok") return { style: "unreadable", kind: "Your label", title: "Not a leaf" };
   if (result.status === "unreadable") return { style: "unreadable", kind: "No result", title: "Not read" };
   if (result.status === "unsure") {
     const told = result.health !== "unknown";
@@ -21,7 +19,7 @@ function headline(result, about) {
     return { style: told ? `unsure ${result.health}-leaf` : "unsure", kind: told ? "Partly sure" : (result.summary ?? "No diagnosis"), title };
   }
   const { healthy, name } = classOf(result.label, about);
-  return { style: healthy ? "healthy" : "found", kind: `${certainty(result.confidence)} sure`, title: name };
+  return { style: healthy ? "healthy" : "found", kind: result.corrected ? "Your label" : `${certainty(result.confidence)} sure`, title: result.summary ?? name };
 }
 
 export function spokenVerdict(result, about) {
@@ -35,26 +33,60 @@ function tellingApart(result, about) {
   return suspects.slice(0, about.rules.top_count).filter((kind) => kind.look_for);
 }
 
-export function card(result, about, picture) {
+function severityText({ severity }) {
+  if (severity?.status !== "ok") return severity?.reason ?? "Waiting to be measured…";
+  return `${severity.severity.toFixed(1)}% of the leaf, in ${counted(severity.lesions, "lesion")}`;
+}
+
+// Pictures are fetched from the storage, and heat maps drawn, only as they come near the screen.
+const whenNear = new WeakMap();
+const watcher = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      watcher.unobserve(target);
+      whenNear.get(target)();
+    }
+  },
+  { rootMargin: "200%" },
+);
+
+async function fill(image, blob) {
+  if (!image || !(await blob)) return;
+  image.onload = () => URL.revokeObjectURL(image.src);
+  image.src = URL.createObjectURL(await blob);
+}
+
+// A plant's card has no `photo`.
+export function card(result, about, { photo, stale, blobOf } = {}) {
   const { style, kind, title } = headline(result, about);
   const notes = result.status === "ok" ? classOf(result.label, about) : {};
   // Of a photo without a leaf that it knows, the likeliest conditions say nothing.
   const telling = result.status === "ok" || ["close_call", "no_healthy_class", "unfamiliar", "suspect_marks"].includes(result.doubt);
   const ranking = telling ? result.top.slice(result.status === "ok" ? 1 : 0) : [];
   const suspects = tellingApart(result, about);
+  // On a healthy leaf, a heat map would point at marks that are not there.
+  const ringed = result.heat && telling && !classOf(result.label, about).healthy;
+  const used = result.photos?.filter((one) => one.label).length;
   const article = blankCard(
     {
-      ".kind": result.photos ? `The plant, from ${counted(result.photos.length, "photo")} · ${kind}` : kind,
-      h2: title,
-      ".reason": result.reason,
+      ".kind": result.photos ? `The plant, from ${used < result.photos.length ? `${used} of ` : ""}${counted(result.photos.length, "photo")} · ${kind}` : kind,
+      ".title": title,
+      ".reason": [result.reason, stale].filter(Boolean).join(" "),
+      figcaption: ringed ? about.rules.legend : "",
+      ".severity p": photo && severityText(photo),
       ".look-for": notes.look_for,
       ".cause": notes.cause && `Cause: ${notes.cause}`,
-      ".caveat": (notes.look_for || suspects.length) ? about.caveat : "",
+      ".caveat": [notes, ...suspects].some((one) => one.look_for && !one.own_notes) ? about.caveat : "",
       ".ranking h3": result.status === "ok" ? "Runners-up" : "Likeliest",
       ".name": result.path,
     },
     {
-      ".picture": !picture,
+      canvas: !ringed,
+      figure: !photo?.result?.label,
+      ".severity img": photo?.severity?.status !== "ok",
+      ".severity .key": photo?.severity?.status !== "ok",
+      ".severity": !photo?.measure,
+      ".measure": photo?.measure || !result.label,
       ".confirm": !notes.look_for,
       ".apart": !suspects.length,
       ".retake": result.status !== "unsure" || about.rules.nothing_seen.includes(result.doubt),
@@ -68,10 +100,13 @@ export function card(result, about, picture) {
     line.append(Object.assign(document.createElement("b"), { textContent: `${name}. ` }), look_for);
   }
   article.querySelector(".ranking ol")?.append(...ranking.map((candidate) => rankingRow(candidate, about)));
-  if (picture) {
-    Object.assign(article.querySelector("img"), { src: picture, alt: `The photo ${result.path}` });
-    if (result.heat && telling) drawHeat(article.querySelector("canvas"), result.heat, about);
-    else article.querySelector("canvas").remove();
+  if (photo?.result) {
+    whenNear.set(article, () => {
+      fill(article.querySelector(".picture img"), blobOf("picture"));
+      fill(article.querySelector(".severity img"), blobOf("outlines"));
+      if (ringed) drawHeat(article.querySelector("canvas"), result.heat, result.framing, about.rules);
+    });
+    watcher.observe(article);
   }
   return article;
 }

@@ -1,126 +1,155 @@
-// The page's state: the photos given so far, and the controls around them.
-import { card, pendingCard, spokenVerdict } from "./cards.js";
-import { saveCsv } from "./csv.js";
+// The page's controls, and what it says about the trip as a whole.
+import { spokenVerdict } from "./cards.js";
+import { droppedFiles } from "./dropping.js";
 import { privacy, startEngine } from "./engine.js";
-import { preview } from "./pictures.js";
-import { oneVerdict } from "./together.js";
+import { counts, fillCrops, PlantList } from "./plants.js";
+import { followPosition, freshPosition, knownPosition } from "./position.js";
+import { Reader } from "./reading.js";
+import { exportTrip, saveResults } from "./saving.js";
+import { Trip, verdictOf } from "./trip.js";
 import { capitalised, counted } from "./words.js";
 
 const byId = (id) => document.getElementById(id);
-let engine;
-let entries = [];
-let working = false;
+const say = (id, text) => (byId(id).textContent = text);
+const listItem = (text) => Object.assign(document.createElement("li"), { textContent: text });
+const SWITCHES = ["together", "locate", "measure"];
 
-function add(files) {
-  const added = [...files].map((file) => ({ file, item: document.createElement("li") }));
-  if (!engine || !added.length) return;
-  entries.push(...added);
-  byId("results").prepend(...added.map((entry) => entry.item));
-  diagnoseAfresh(added);
-  byId("toolbar").scrollIntoView({ block: "start" });
+const trip = new Trip(changed, () => say("problem", "This browser cannot store the trip, so a reload would lose it. Export it before you leave."));
+const plants = new PlantList(byId("results"), trip);
+let [engine, reader, about, touched] = [undefined, undefined, undefined, false];
+
+function changed() {
+  if (!reader) return;
+  show();
+  if (!reader.fault && reader.waiting.length) reader.work();
 }
 
-function diagnoseAfresh(chosen) {
-  for (const entry of chosen) {
-    entry.result = undefined;
-    entry.item.replaceChildren(pendingCard(entry.file.name));
-  }
-  showSummary();
-  if (!working) work();
+function show(justRead) {
+  if (about !== engine.about) takeModel();
+  about.earlierClasses = trip.settings.classes;
+  const [{ photos, lastRemoved, openPlant, settings }, waiting] = [trip, reader.waiting.length];
+  plants.show(about);
+  byId("toolbar").hidden = !photos.length;
+  byId("tips").hidden = photos.length > 0;
+  const answered = photos.filter((photo) => verdictOf(photo, about).status === "ok").length;
+  say("progress", `${counted(photos.length, "photo")}, ${waiting ? `${waiting} to be read…` : `${answered} answered`}`);
+  byId("counts").replaceChildren(...counts(trip, about).map(listItem));
+  notice("waiting", reader.fault && waiting && `${reader.fault} ${counted(waiting, "photo")} will wait, and be sent when it is back.`);
+  notice("removed", lastRemoved.length && `Removed ${counted(lastRemoved.length, "photo")}.`);
+  // Once the trip has gone on, the offer to undo need not stay under the thumb.
+  const place = byId(photos.some((photo) => parseInt(photo.id) > lastRemoved[0]?.removed) ? "earlier" : "notices");
+  if (byId("removed").parentElement !== place) place.append(byId("removed"));
+
+  for (const name of SWITCHES) byId(name).checked = settings[name];
+  if (document.activeElement !== byId("block")) byId("block").value = settings.block;
+  byId("crop").value = settings.crop;
+  byId("next").hidden = !settings.together;
+  byId("next").disabled = !openPlant;
+  const next = [settings.block, `plant ${openPlant?.number ?? trip.nextNumber}`, settings.crop].filter(Boolean).join(", ");
+  say("next-up", `Next photo: ${next}`);
+
+  const latest = photos.find((photo) => photo.id === justRead?.id);
+  if (latest && !waiting) say("announcement", `${byId("progress").textContent}. ${spokenVerdict(verdictOf(latest, about), about)}`);
 }
 
-// One photo at a time, which bounds the memory that a phone needs.
-async function work() {
-  working = true;
-  for (let entry; (entry = entries.find((candidate) => !candidate.result)); ) {
-    const crop = byId("crop").value;
-    const result = await engine
-      .diagnose(entry.file, crop || null)
-      .catch((error) => ({ status: "unreadable", reason: error.message }));
-    entry.picture ??= await preview(entry.file);
-    if (!entries.includes(entry)) URL.revokeObjectURL(entry.picture);
-    if (!entries.includes(entry) || crop !== byId("crop").value) continue;
-    entry.result = { ...result, path: entry.file.name };
-    entry.item.replaceChildren(card(entry.result, engine.about, entry.picture));
-    showSummary(entry.result);
-  }
-  working = false;
+function notice(id, text) {
+  const words = byId(id).firstElementChild;
+  byId(id).hidden = !text;
+  if (text && words.textContent !== text) words.textContent = text;
 }
 
-const finished = () => entries.map((entry) => entry.result).filter(Boolean);
-
-function plantVerdict() {
-  const whole = byId("together").checked && entries.length && finished().length === entries.length;
-  return whole ? { ...oneVerdict(finished(), engine.about), path: "all photos together" } : null;
-}
-
-function showSummary(latest) {
-  const [done, total, plant] = [finished().length, entries.length, plantVerdict()];
-  const answered = finished().filter((result) => result.status === "ok").length;
-  byId("toolbar").hidden = !total;
-  byId("tips").hidden = total > 0;
-  byId("save").disabled = done < total;
-  byId("progress").textContent =
-    done < total ? `Reading photo ${done + 1} of ${total}…` : `${counted(total, "photo")}, ${answered} answered`;
-  byId("plant").replaceChildren(...(plant ? [card(plant, engine.about)] : []));
-  if (done === total && (plant || latest)) {
-    const spoken = spokenVerdict(plant ?? latest, engine.about);
-    byId("announcement").textContent = `${byId("progress").textContent}. ${spoken}`;
-  }
-}
-
-function clear() {
-  for (const entry of entries) URL.revokeObjectURL(entry.picture);
-  entries = [];
-  byId("results").replaceChildren();
-  showSummary();
-  byId("files").focus();
-}
-
-function describeModel(about) {
-  byId("crop").append(...about.crops.map((crop) => new Option(capitalised(crop), crop)));
+// At the start, and when the server has come back with another model.
+function takeModel() {
+  about = engine.about;
+  const crop = about.crops.includes(trip.settings.crop) ? trip.settings.crop : "";
+  fillCrops(byId("crop"), about, crop);
   byId("crop-field").hidden = about.crops.length < 2;
   byId("heat-field").hidden = !about.has_heatmaps;
   const named = about.classes.filter((kind) => !kind.other);
-  for (const crop of new Set(named.map((kind) => kind.crop))) {
-    const conditions = named.filter((kind) => kind.crop === crop).map((kind) => kind.condition);
-    const item = byId("known").appendChild(document.createElement("li"));
-    const evidence = about.evidence[crop] ? ` (from ${about.evidence[crop]})` : "";
-    item.textContent = `${crop ? `${capitalised(crop)}: ` : ""}${conditions.join(", ")}${evidence}`.replaceAll("_", " ");
-  }
-  byId("credits").textContent = about.credits.join(" ");
-  byId("privacy").textContent = privacy;
+  const lines = [...new Set(named.map((kind) => kind.crop))].map((own) => {
+    const conditions = named.filter((kind) => kind.crop === own).map((kind) => kind.condition);
+    const evidence = about.evidence[own] ? ` (from ${about.evidence[own]})` : "";
+    return `${own ? `${capitalised(own)}: ` : ""}${conditions.join(", ")}${evidence}`.replaceAll("_", " ");
+  });
+  byId("known").replaceChildren(...lines.map(listItem));
+  say("credits", about.credits.join(" "));
+  const classes = new Map([...trip.settings.classes, ...about.classes].map((kind) => [kind.label, kind]));
+  trip.set({ crop, classes: [...classes.values()] });
+}
+
+async function add(files) {
+  if (!reader || !files.length) return;
+  const stored = trip.add(files, knownPosition());
+  const added = trip.photos.slice(-files.length);
+  plants.elementOf(added[0]).scrollIntoView({ block: "start" });
+  askToKeep();
+  await stored;
+  const position = await freshPosition();
+  if (position) trip.change(added, { position });
+}
+
+async function askToKeep() {
+  if (await navigator.storage?.persist?.()) byId("kept").hidden = true;
+}
+
+async function exportAll() {
+  byId("export").disabled = true;
+  await exportTrip(trip).catch((error) => say("problem", `The trip could not be exported. ${error.message}`));
+  byId("export").disabled = false;
 }
 
 function listen() {
-  for (const input of [byId("camera"), byId("files")]) {
-    input.addEventListener("change", () => {
-      add(input.files);
+  const on = (id, event, handle) => byId(id).addEventListener(event, ({ currentTarget }) => handle(currentTarget));
+  const locate = () => followPosition(trip.settings.locate, (text) => say("fix", text));
+  for (const id of ["camera", "files"]) {
+    on(id, "change", (input) => {
+      add([...input.files]);
       input.value = "";
     });
+    byId(id).disabled = false;
   }
-  for (const name of ["dragover", "dragleave", "drop"]) {
-    document.addEventListener(name, (event) => {
-      event.preventDefault();
-      document.body.classList.toggle("dragging", name === "dragover");
-      if (name === "drop") add(event.dataTransfer.files);
-    });
-  }
-  const showHeat = () => byId("results").classList.toggle("show-heat", byId("heat").checked);
-  showHeat();
-  byId("heat").addEventListener("change", showHeat);
-  byId("crop").addEventListener("change", () => diagnoseAfresh(entries));
-  byId("together").addEventListener("change", () => showSummary());
-  byId("save").addEventListener("click", () => saveCsv([...finished(), plantVerdict()].filter(Boolean)));
-  byId("clear").addEventListener("click", clear);
+  on("block", "input", (field) => trip.set({ block: field.value.trim() }));
+  on("crop", "change", (field) => trip.set({ crop: field.value }));
+  for (const name of SWITCHES) on(name, "change", (box) => trip.set({ [name]: box.checked }));
+  on("locate", "change", locate);
+  on("heat", "change", (box) => byId("results").classList.toggle("show-heat", box.checked));
+  on("next", "click", () => trip.set({ open: null }));
+  on("save", "click", () => saveResults(trip, about));
+  on("export", "click", exportAll);
+  on("clear", "click", () => trip.remove(trip.photos));
+  on("undo", "click", () => trip.undo());
+  on("forget", "click", () => trip.forget());
+  on("retry", "click", () => reader.work());
+  addEventListener("online", () => reader.work());
+  byId("heat").checked = true;
+  byId("settings").disabled = false;
+  locate();
 }
 
-listen();
+// A reload would drop a photo that the camera is taking, so once the page is in use, the user decides.
+function offerUpdate() {
+  if (!touched) location.reload();
+  byId("update").hidden = false;
+}
+
+byId("update").addEventListener("click", () => location.reload());
+for (const name of ["click", "keydown", "change", "drop"]) addEventListener(name, () => (touched = true), true);
+for (const name of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(name, async (event) => {
+    event.preventDefault();
+    document.body.classList.toggle("dragging", name === "dragover");
+    if (name !== "drop") return;
+    const files = await droppedFiles(event.dataTransfer).catch(() => []);
+    say("problem", files.length ? "" : "No photo could be read in what was dropped.");
+    add(files);
+  });
+}
+say("privacy", privacy);
 try {
-  const report = (text) => (byId("readiness").textContent = text);
-  engine = await startEngine({ report, isIdle: () => !entries.length });
-  describeModel(engine.about);
-  byId("camera").disabled = byId("files").disabled = false;
+  [engine] = await Promise.all([startEngine({ report: (text) => say("readiness", text), offerUpdate }), trip.open()]);
+  reader = new Reader(trip, engine, show);
+  listen();
+  changed();
 } catch (error) {
-  byId("problem").textContent = `The model could not be loaded. Reload the page. (${error.message})`;
+  say("problem", `The model could not be loaded. Reload the page. (${error.message})`);
 }

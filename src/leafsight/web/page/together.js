@@ -1,5 +1,5 @@
 // One verdict for several photos of one plant: the twin of diagnosis/plants.py.
-import { classOf, counted, filled } from "./words.js";
+import { capitalised, classOf, counted, filled } from "./words.js";
 
 const firstWithAny = (...lists) => lists.find((list) => list.length);
 const distinct = (values) => new Set(values).size;
@@ -13,30 +13,39 @@ function byLabel(photos) {
 }
 
 export function oneVerdict(photos, about) {
-  const { reasons, nothing_seen } = about.rules;
+  const { reasons, summaries, nothing_seen } = about.rules;
   const kindOf = (photo) => classOf(photo.label, about);
-  const readable = photos.filter((photo) => photo.status !== "unreadable");
-  if (!readable.length) return { status: "unreadable", reason: reasons.none_readable, photos };
+  const readable = photos.filter((photo) => photo.label);
+  if (!readable.length) return { status: "unreadable", reason: reasons.none_readable, found: [], photos };
   const telling = firstWithAny(readable.filter((photo) => !nothing_seen.includes(photo.doubt)), readable);
   const sure = telling.filter((photo) => photo.status === "ok");
   const sureSick = sure.filter((photo) => !kindOf(photo).healthy);
   const maybeSick = telling.filter((photo) => !kindOf(photo).healthy || (photo.doubt && photo.doubt !== "close_call"));
   const sick = telling.filter((photo) => photo.health === "sick");
-  const verdict = { ...byLabel(firstWithAny(sureSick, sick, maybeSick, sure, telling))[0][0], photos };
-  const disputed = (reason, among) => {
-    const found = byLabel(among).map((group) => `${kindOf(group[0]).plain} in ${counted(group.length, "photo")}`);
+  const found = byLabel(sureSick).map((group) => group[0].label);
+  const verdict = { ...byLabel(firstWithAny(sureSick, sick, maybeSick, sure, telling))[0][0], found, photos };
+  if (distinct(sure.map((photo) => kindOf(photo).crop)) > 1) {
+    const each = byLabel(sure).map((group) => `${kindOf(group[0]).plain} in ${counted(group.length, "photo")}`);
     return {
       ...verdict,
       status: "unsure",
       doubt: "photos_disagree",
-      reason: filled(reason, { found: found.join("; ") }),
+      reason: filled(reasons.different_crops, { found: each.join("; ") }),
       health: verdict.health === "sick" ? "sick" : "unknown",
-      crop: among.every((photo) => photo.crop === verdict.crop) ? verdict.crop : undefined,
-      shortlist: byLabel(among).map((group) => group[0].label),
+      crop: undefined,
+      shortlist: byLabel(sure).map((group) => group[0].label),
+      found: [],
     };
-  };
-  if (distinct(sure.map((photo) => kindOf(photo).crop)) > 1) return disputed(reasons.different_crops, sure);
-  if (distinct(sureSick.map((photo) => photo.label)) > 1) return disputed(reasons.different_conditions, sureSick);
+  }
+  if (found.length > 1) {
+    const names = found.map((label) => classOf(label, about).short);
+    const [subject, last] = [capitalised(verdict.crop ? `${verdict.crop}, sick` : "sick"), names.pop()];
+    return { ...verdict, shortlist: found, summary: filled(summaries.several, { subject, names: names.join(", "), last }) };
+  }
+  if (verdict.health === "healthy" && readable.length < photos.length) {
+    const summary = verdict.crop && filled(summaries.crop_only, { crop: capitalised(verdict.crop) });
+    return { ...verdict, status: "unsure", doubt: "photo_missing", reason: reasons.photo_missing, health: "unknown", summary };
+  }
   if (sure.length && verdict.status !== "ok") return { ...verdict, reason: filled(reasons.not_all_healthy, verdict) };
   return verdict;
 }

@@ -1,19 +1,12 @@
 // Diagnosing in the browser, with ONNX Runtime's WebAssembly build.
 import * as closer from "./closer.js";
-import { install } from "./install.js";
+import { install, keptBytes } from "./install.js";
 import * as ort from "./ort.js";
 import { cutOut, decode } from "./pixels.js";
+import { measure, outline } from "./severity.js";
 import { verdict } from "./verdicts.js";
 
-export const privacy = "Photos never leave this device.";
-
-async function fetched(name) {
-  const response = await fetch(name);
-  if (!response.ok) throw new Error(`${name}: ${response.status}`);
-  return response;
-}
-
-const bytes = async (name) => new Uint8Array(await (await fetched(name)).arrayBuffer());
+export const privacy = "Photos leave this device only when you export them.";
 
 // As in Grad-CAM: only evidence for the class, with the strongest at 1.
 function heatRows({ dims: [, , height, width], data }, index) {
@@ -24,21 +17,21 @@ function heatRows({ dims: [, , height, width], data }, index) {
   return Array.from({ length: height }, (_, row) => scaled.slice(row * width, (row + 1) * width));
 }
 
-export async function startEngine({ report, isIdle }) {
+export async function startEngine({ report, offerUpdate }) {
   report("Loading the model…");
-  const about = await (await fetched("about.json")).json();
-  const [runtime, model] = await Promise.all([bytes("ort.wasm"), bytes(about.file)]);
+  const about = await (await fetch("about.json")).json();
+  const [runtime, model] = await Promise.all([about.runtime, about.file].map(keptBytes));
   // More threads need headers that a plain static host does not send.
   Object.assign(ort.env.wasm, { numThreads: 1, wasmBinary: runtime });
   const session = await ort.InferenceSession.create(model);
-  install(report, isIdle);
+  install(report, offerUpdate);
 
   const { size, stretch } = about.framing;
 
   async function read(pixels) {
     const outputs = await session.run({ pixels: new ort.Tensor("uint8", pixels, [1, size, size, 3]) });
     const reading = { probabilities: Array.from(outputs.probabilities.data), heatmaps: outputs.heatmaps };
-    for (const name of ["novelty", "brightness", "sharpness", "sickness"]) reading[name] = outputs[name]?.data[0];
+    for (const name of ["novelty", "brightness", "sharpness", "sickness", "recognition"]) reading[name] = outputs[name]?.data[0];
     return reading;
   }
 
@@ -46,10 +39,10 @@ export async function startEngine({ report, isIdle }) {
     const { zoom, least_detail } = about.rules;
     const least = about.thresholds.closer_look ? Math.round(least_detail * stretch) : stretch;
     const [photo, margin] = [await decode(file, least), Math.floor((stretch - size) / 2)];
-    let reading = await read(cutOut(photo.stretched(stretch), stretch, margin, margin, size));
+    let reading = await read(cutOut(photo.resized(stretch, stretch), stretch, margin, margin, size));
     let [result, corner] = [verdict(reading, about, crop)];
-    if (about.thresholds.closer_look && photo.shorterSide >= least && reading.heatmaps && closer.isDue(result)) {
-      const detail = photo.stretched(zoom * stretch);
+    if (about.thresholds.closer_look && Math.min(photo.width, photo.height) >= least && reading.heatmaps && closer.isDue(result, reading)) {
+      const detail = photo.resized(zoom * stretch, zoom * stretch);
       for (const window of closer.windowsFor(result, reading, about, crop)) {
         const [top, left] = window.map((place) => Math.floor((place * size) / reading.heatmaps.dims[2]));
         const part = await read(cutOut(detail, zoom * stretch, top, left, size));
@@ -63,8 +56,21 @@ export async function startEngine({ report, isIdle }) {
       const rows = heatRows(reading.heatmaps, about.labels.indexOf(result.label));
       result.heat = corner ? closer.onWholePhoto(rows, corner, zoom) : rows;
     }
-    return result;
+    return { result, picture: await photo.picture() };
   }
 
-  return { about, diagnose };
+  let segmenter;
+  async function look(pixels, width, height) {
+    const outputs = await segmenter.run({ pixels: new ort.Tensor("uint8", pixels, [1, height, width, 3]) });
+    return { leaf: outputs.leaf.data, lesion: outputs.lesion.data, plain: outputs.plain.data[0] };
+  }
+
+  async function severity(file) {
+    segmenter ??= await ort.InferenceSession.create(await keptBytes(about.severity.file));
+    const photo = await decode(file, about.severity.decoded_side);
+    const { mask, ...result } = await measure(photo, look, about.severity);
+    return { result, picture: mask && (await photo.picture((canvas) => outline(canvas, mask, about.severity.lines))) };
+  }
+
+  return { about, diagnose, severity };
 }

@@ -1,5 +1,17 @@
 // Keeping the app on the device.
-export async function install(report, isIdle) {
+const INCOMING = `leafsight ${new URL(".", location.href)} incoming`;
+
+// A large file, whose name changes with its content. The service worker takes it over from the cache.
+export async function keptBytes(name) {
+  const kept = await self.caches?.match(name);
+  const response = kept ?? (await fetch(name));
+  if (!response.ok) throw new Error(`${name}: ${response.status}. Reload the page.`);
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  if (!kept) await self.caches?.open(INCOMING).then((cache) => cache.put(name, new Response(bytes))).catch(() => {});
+  return bytes;
+}
+
+export async function install(report, offerUpdate) {
   for (const [rel, href] of [["manifest", "manifest.json"], ["apple-touch-icon", "icon-192.png"]]) {
     document.head.append(Object.assign(document.createElement("link"), { rel, href }));
   }
@@ -9,8 +21,7 @@ export async function install(report, isIdle) {
   report(controlled ? "Works offline" : "Saving for offline…");
   workers.addEventListener("controllerchange", () => {
     if (!controlled) report("Works offline");
-    else if (isIdle()) location.reload();
-    else report("Reload for the new model");
+    else offerUpdate();
     controlled = true;
   });
   const failed = () => controlled || report("Not saved for offline");

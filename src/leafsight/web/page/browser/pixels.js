@@ -1,5 +1,6 @@
 // A file as the pixels that photos/decoding.py would give. A canvas has no filter like Pillow's.
-import { drawn } from "./pictures.js";
+import { Unreadable } from "./faults.js";
+import { drawn, jpegOf } from "./pictures.js";
 
 const MOST_CANVAS_PIXELS = 16e6; // Safari's limit.
 
@@ -13,12 +14,12 @@ function firstScale(width, height, side, isJpeg) {
 
 // Pillow's bilinear filter along each row: a triangle that widens with the shrinking.
 // The result is transposed, so that a second call does the columns.
-function resizedRows(source, width, height, newWidth) {
+function resizedRows(source, width, height, newWidth, from, to) {
   const result = new Uint8ClampedArray(4 * newWidth * height);
-  const step = width / newWidth;
+  const step = (to - from) / newWidth;
   const reach = Math.max(step, 1);
   for (let x = 0; x < newWidth; x++) {
-    const centre = (x + 0.5) * step;
+    const centre = from + (x + 0.5) * step;
     const first = Math.max(Math.trunc(centre - reach + 0.5), 0);
     const length = Math.min(Math.trunc(centre + reach + 0.5), width) - first;
     const weights = Float64Array.from({ length }, (_, i) => Math.max(1 - Math.abs(first + i + 0.5 - centre) / reach, 0));
@@ -34,28 +35,26 @@ function resizedRows(source, width, height, newWidth) {
   return result;
 }
 
-// A square of RGB pixels out of a larger square of RGBA ones.
-export function cutOut(square, side, top, left, size) {
-  const pixels = new Uint8Array(3 * size * size);
-  for (let y = 0; y < size; y++) {
-    for (let x = 0; x < size; x++) {
-      const from = 4 * ((y + top) * side + x + left);
-      pixels.set(square.subarray(from, from + 3), 3 * (y * size + x));
+// RGB pixels out of RGBA rows that are `side` long.
+export function cutOut(rows, side, top, left, width, height = width) {
+  const pixels = new Uint8Array(3 * width * height);
+  for (let y = 0, to = 0; y < height; y++) {
+    for (let x = 0, from = 4 * ((y + top) * side + left); x < width; x++, from += 4) {
+      for (let channel = 0; channel < 3; channel++) pixels[to++] = rows[from + channel];
     }
   }
   return pixels;
 }
 
-// The photo with at least `least` pixels along each side if it has them, to be stretched to any square.
+// The photo with at least `least` pixels along each side if it has them, to be resized in whole or in part.
 export async function decode(file, least) {
   const isJpeg = new Uint8Array(await file.slice(0, 2).arrayBuffer()).join() === "255,216";
   const canvas = await drawn(file, (width, height) => firstScale(width, height, least, isJpeg)).catch(() => {
-    throw new Error("The file is damaged, or not a kind of photo that this browser opens. JPEG always works.");
+    throw new Unreadable("The file is damaged, or of a kind that this browser cannot open, such as HEIC or TIFF. It stays in the exported trip.");
   });
   const { width, height } = canvas;
   const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
-  return {
-    shorterSide: Math.min(width, height),
-    stretched: (side) => resizedRows(resizedRows(data, width, height, side), height, side, side),
-  };
+  const resized = (across, down, [left, top, right, bottom] = [0, 0, width, height]) =>
+    resizedRows(resizedRows(data, width, height, across, left, right), height, across, down, top, bottom);
+  return { width, height, resized, picture: (draw) => jpegOf(canvas, draw) };
 }

@@ -27,7 +27,7 @@ export function verdict(reading, about, crop) {
 
   const strange = doubtOfPhoto(reading, about) ?? doubtOfSubject(reading, about, believed, crop);
   if (rules.nothing_seen.includes(strange?.[0])) return { ...unsure(strange), health: "unknown", shortlist: [] };
-  const knowsHealthy = about.classes.some((kind) => kind.healthy) && !rules.crops_without_healthy.includes(best.crop);
+  const knowsHealthy = about.classes.some((kind) => kind.healthy && kind.crop === best.crop);
   const health = knowsHealthy ? healthOf(reading, about, ranked, best, !strange) : "unknown";
   const objection = strange ?? doubtOfCondition(top, health, about);
   if (!objection) {

@@ -6,7 +6,12 @@ async function saveEverything() {
   const cache = await caches.open(CACHE);
   // Many hosts redirect index.html to its folder, and a redirected answer cannot open a page.
   const names = FILES.map((name) => (name === "index.html" ? "./" : name));
-  await cache.addAll(names.map((name) => new Request(name, { cache: "reload" })));
+  const save = async (name) => {
+    // These names change with their content, so a copy that is already here will do.
+    const kept = /\.(onnx|wasm)$/.test(name) && (await caches.match(name));
+    await (kept ? cache.put(name, kept) : cache.add(new Request(name, { cache: "reload" })));
+  };
+  await Promise.all(names.map(save));
   await self.skipWaiting();
 }
 

@@ -1,0 +1,2 @@
+// The photo itself is at fault. After any other error it waits, and is tried again.
+export class Unreadable extends Error {}
