@@ -16,7 +16,7 @@ import leafsight
 from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.loading import DEFAULT_MODEL
-from leafsight.photos.decoding import read_photo
+from leafsight.photos.decoding import decode
 from leafsight.support.text import text_table
 from leafsight.taxonomy.labels import is_healthy
 
@@ -27,7 +27,8 @@ def surely_right(model, examples, count):
     results = zip(examples, model.diagnose_many(e.path for e in examples), strict=True)
     right = (e for e, result in results if (result.status, result.label) == ("ok", e.label))
     return [
-        read_photo(e.path, SIDE, square=True) for _, e in zip(range(count), right, strict=False)
+        decode(e.path, SIDE).resized((SIDE, SIDE))
+        for _, e in zip(range(count), right, strict=False)
     ]
 
 

@@ -14,8 +14,8 @@ import numpy as np
 
 import leafsight
 from leafsight.diagnosis.loading import DEFAULT_MODEL
-from leafsight.evaluation.scores import wilson_interval
 from leafsight.evaluation.tables import with_interval
+from leafsight.support.intervals import wilson_interval
 
 MARGIN = 0.03
 

@@ -17,7 +17,7 @@ import leafsight
 from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
 from leafsight.diagnosis.loading import DEFAULT_MODEL
-from leafsight.photos.decoding import read_photo
+from leafsight.photos.decoding import decode
 from leafsight.support.iteration import map_in_order
 
 GRAIN = 4
@@ -34,7 +34,7 @@ def main():
     grain = Image.fromarray(noise).convert("RGB")
 
     def both_ways(example):
-        file, large = io.BytesIO(), read_photo(example.path, side, square=True)
+        file, large = io.BytesIO(), decode(example.path, side).resized((side, side))
         ImageChops.add(large, grain, offset=-128).save(file, "JPEG", quality=90)
         with Image.open(file) as whole:  # An image that is already open is never scaled.
             return model.diagnose(whole), model.diagnose(file.getvalue())

@@ -8,7 +8,7 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
-from leafsight.audit.checks import audit
+from leafsight.auditing.checks import audit
 from leafsight.datasets.reading import read_examples
 
 

@@ -92,7 +92,7 @@ def test_a_report_replaces_only_a_report(diagnose, trip):
     page = (trip.parent / "r.html").read_text(encoding="utf-8")
     assert "Gymnosporangium" in page
     assert "model-written" in page
-    assert page.count("data:image/jpeg") == 4
+    assert page.count("data:image/jpeg") == 3  # The healthy leaf has no heat map.
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,8 @@
 import io
+import os
+import pickle
+import pkgutil
+import re
 import subprocess
 import sys
 
@@ -9,22 +13,23 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from local_server import Quiet, serving
 from PIL import Image, ImageEnhance, ImageFilter
 
 import leafsight
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
-from leafsight.diagnosis.model_file import VERSION_KEY, metadata_for, with_checksum
+from leafsight.diagnosis.model_file import VERSION_KEY, file_bytes
 from leafsight.networks.cam import activation_maps
 from leafsight.photos.decoding import Framing, read_pixels
 
 
 def test_the_public_names():
-    assert {
-        name: callable(getattr(leafsight, name)) for name in leafsight.__all__
-    } == dict.fromkeys(
-        ["Candidate", "Diagnosis", "LeafsightError", "Model", "ModelError", "UsageError", "load"],
-        True,
-    )
+    names = "Candidate Diagnosis LeafsightError Model ModelError Severity UsageError audit evaluate"
+    names += " evaluate_severity load severity severity_many suggest survey teach train"
+    for module in pkgutil.iter_modules(leafsight.__path__):
+        assert module.name not in leafsight.__all__  # Its import would replace the function.
+    assert leafsight.__all__ == names.split()
+    assert all(callable(getattr(leafsight, name)) for name in leafsight.__all__)
 
 
 def test_diagnosing_a_jpeg_imports_only_what_it_needs(tmp_path):
@@ -122,6 +127,51 @@ def test_an_output_that_this_release_does_not_know_is_passed_over(trained_run, m
     proto = onnx.load(trained_run.model_file)
     proto.graph.node.append(onnx.helper.make_node("Neg", ["novelty"], ["later"]))
     proto.graph.output.append(onnx.helper.make_tensor_value_info("later", 1, ["batch"]))
-    onnx.helper.set_model_props(proto, metadata_for(model.info))
-    larger = leafsight.Model(with_checksum(proto.SerializeToString()))
+    larger = leafsight.Model(file_bytes(proto, model.info))
     assert larger.diagnose(drawn.leaf()) == model.diagnose(drawn.leaf())
+
+
+def test_a_folder_is_diagnosed_and_each_result_shows_in_a_notebook(model, tmp_path):
+    drawn.class_folders(tmp_path, 1, first_seed=900)
+    healthy, rust, _ = model.diagnose_many(tmp_path)
+    from_bytes = model.diagnose(drawn.encoded(drawn.leaf(seed=900)))
+    pages = [result._repr_html_() for result in (healthy, rust, from_bytes)]
+    assert all("data:image/jpeg" in page for page in pages)
+    assert ["Blue lines" in page for page in pages] == [False, True, True]
+    assert pickle.loads(pickle.dumps(rust)) == rust
+
+
+def test_like_photos_have_close_embeddings(model):
+    rust, other_rust, healthy = (
+        model.embed(drawn.leaf(f"apple___{c}", s))
+        for c, s in (("rust", 1), ("rust", 2), ("healthy", 1))
+    )
+    assert rust @ other_rust > rust @ healthy
+
+
+def test_a_model_loads_from_a_hub_and_then_without_it(trained_run, tmp_path):
+    content = trained_run.model_file.read_bytes()
+
+    class Hub(Quiet):
+        def do_HEAD(self):
+            found = self.path == "/me/leaves/resolve/main/v1/mine.onnx"
+            self.send_response(200 if found else 404)
+            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("ETag", '"1234"')
+            self.send_header("Content-Length", len(content) * found)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(content)
+
+    def models(url, file):
+        settings = {k: v for k, v in os.environ.items() if not re.search("(?i)^hf_|proxy", k)}
+        settings |= {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "1"}
+        command = [sys.executable, "-m", "leafsight", "models", f"hf://me/leaves/{file}"]
+        return subprocess.run(command, env=settings, capture_output=True, text=True)
+
+    with serving(tmp_path, Hub) as url:
+        assert "apple: healthy" in models(url, "v1/mine.onnx").stdout
+        assert "cannot be downloaded" in models(url, "other.onnx").stderr
+    assert "apple: healthy" in models(url, "v1/mine.onnx").stdout

@@ -151,9 +151,11 @@ UNREADABLE = Diagnosis("unreadable", reason="empty")
         ([HEALTHY] * 20 + [RUST], "ok", "rust"),
         ([HEALTHY, HEALTHY, verdict(rust=60, healthy=40)], "unsure", "rust"),
         ([HEALTHY, verdict(healthy=1, novelty=5)], "unsure", "healthy"),
-        ([HEALTHY, verdict(rust=1, brightness=0), UNREADABLE], "ok", "healthy"),
+        ([HEALTHY, verdict(rust=1, brightness=0)], "ok", "healthy"),
+        ([HEALTHY, UNREADABLE], "unsure", "healthy"),
+        ([RUST, UNREADABLE], "ok", "rust"),
         ([HEALTHY, verdict(healthy=1, sickness=1)], "unsure", "healthy"),
-        ([RUST, RUST, SCAB], "unsure", "rust"),
+        ([RUST, RUST, SCAB], "ok", "rust"),
         ([RUST, verdict(pepper=1)], "unsure", "rust"),
         ([UNREADABLE], "unreadable", None),
     ],
@@ -165,7 +167,10 @@ def test_one_verdict_for_a_plant(photos, status, name):
 
 
 def test_two_diseases_are_both_named():
-    assert "rust in 2 photos; apple: scab in 1 photo" in one_verdict([RUST, SCAB, RUST]).reason
+    plant = one_verdict([RUST, SCAB, RUST, HEALTHY])
+    assert plant.as_dict()["found"] == [LABELS["rust"], LABELS["scab"]]
+    assert (plant.health, plant.summary) == ("sick", "Apple, sick: rust and scab")
+    assert one_verdict([HEALTHY]).as_dict()["found"] == []
 
 
 def test_one_sick_leaf_makes_a_sick_plant_even_without_a_name():

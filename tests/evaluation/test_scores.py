@@ -8,7 +8,8 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from leafsight.datasets.examples import Example
 from leafsight.diagnosis.results import Diagnosis
-from leafsight.evaluation.scores import Outcome, score, wilson_interval
+from leafsight.evaluation.scores import Outcome, score
+from leafsight.support.intervals import wilson_interval
 
 LABELS = ["1", "10", "2", "healthy"]
 

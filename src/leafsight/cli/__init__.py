@@ -13,12 +13,11 @@ from leafsight.errors import LeafsightError, UsageError
 from leafsight.support.text import printable
 
 _COMMANDS = (
-    "diagnose serve models audit train holdout evaluate export download networks reproduce explain "
-    "augment"
+    "diagnose survey severity serve teach suggest models audit train holdout evaluate export "
+    "download networks reproduce explain augment"
 ).split()
 _TRAIN_MODULES = (
-    "accelerate charset_normalizer filelock matplotlib onnx onnxscript python_calamine safetensors "
-    "scipy sklearn timm torch torchvision"
+    "accelerate filelock matplotlib onnxscript safetensors scipy sklearn timm torch torchvision"
 )
 _EXTRA_OF = dict.fromkeys(_TRAIN_MODULES.split(), "train")
 _EXTRA_OF |= dict.fromkeys(("ai_edge_litert", "litert_torch"), "litert")

@@ -15,9 +15,7 @@ from leafsight.errors import UsageError
 @click.argument("paths", nargs=-1, metavar="PATH...")
 @options.model
 @options.crop
-@click.option(
-    "--format", "output_format", type=click.Choice(("table", "json", "csv")), default="table"
-)
+@options.table_json_or_csv
 @click.option(
     "--heatmaps", type=options.PATH, metavar="DIR", help="Write each photo's heat map here."
 )
@@ -57,7 +55,7 @@ def diagnose(
         names, sources = ["a drawing of a leaf", *names], [draw_leaf(), *sources]
 
     cards = diagnosed_cards(loaded, names, sources, crop, heatmaps, thumbnails=report is not None)
-    printer = VerdictPrinter(output_format, names, loaded.labels, heatmaps is not None)
+    printer = VerdictPrinter(output_format, names, loaded, heatmaps is not None)
     kept, failed = [], False
     for card in track(cards, len(names), "Diagnosing", printed=True):
         failed |= card.result.status == "unreadable"
@@ -69,6 +67,6 @@ def diagnose(
     if plant:
         printer.print_plant(plant)
     if report:
-        write_trip_report(report, model, kept, plant)
+        write_trip_report(report, loaded, kept, plant)
         say(f"Wrote {report}.")
     sys.exit(int(failed))

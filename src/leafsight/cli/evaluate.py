@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+from leafsight import api
 from leafsight.cli import options
-from leafsight.diagnosis.loading import load
-from leafsight.support.files import check_replaceable, write_atomically
-from leafsight.support.progress import say, track
+from leafsight.diagnosis.loading import DEFAULT_MODEL
+from leafsight.errors import UsageError
 from leafsight.support.text import text_table
 
 
@@ -24,6 +24,9 @@ from leafsight.support.text import text_table
 @click.option(
     "--confusion", type=options.PATH, metavar="FILE.png", help="Also draw the confusion matrix."
 )
+@click.option(
+    "--scatter", type=options.PATH, metavar="FILE.png", help="For masks: measured against true."
+)
 def evaluate(
     data: Path,
     model: str,
@@ -32,38 +35,27 @@ def evaluate(
     output_format: str,
     report: Path | None,
     confusion: Path | None,
+    scatter: Path | None,
 ) -> None:
-    """Score a model on labelled photos that it has not learned from."""
-    from leafsight.datasets.reading import read_examples
-    from leafsight.evaluation.scores import Outcome, score
-    from leafsight.evaluation.selection import select
+    """Score a model on labelled photos, or on masks, that it has not learned from."""
+    from leafsight.datasets.masks import is_mask_list
+    from leafsight.evaluation.severity import severity_table
     from leafsight.evaluation.tables import headlines, score_tables
 
-    for file in filter(None, (report, confusion)):
-        check_replaceable(file)
-    loaded = load(model)
-    chosen = select(read_examples(data), loaded.info, split)
-    results = loaded.diagnose_many([example.path for example in chosen.examples], crop=crop)
-    outcomes = list(map(Outcome, chosen.examples, track(results, len(chosen.examples), "Scoring")))
-    for outcome in outcomes:
-        if outcome.result.status == "unreadable":
-            say(f"{outcome.example.path} is unreadable. {outcome.result.reason}")
-    scores = score(outcomes, loaded.labels, chosen.split)
-    scores.left_out_as_seen = chosen.left_out_as_seen
-
+    if is_mask_list(data):
+        if crop or report or confusion:
+            raise UsageError("A list of masks takes no --crop, --report or --confusion.")
+        own = None if model == DEFAULT_MODEL else model
+        by_source = api.evaluate_severity(data, own, split=split, scatter=scatter)
+        as_json = json.dumps(by_source, default=vars)
+        print(as_json if output_format == "json" else severity_table(by_source))
+        return
+    if scatter:
+        raise UsageError("--scatter goes with a list of masks.")
+    scores = api.evaluate(data, model, split=split, crop=crop, report=report, confusion=confusion)
     if output_format == "json":
         print(json.dumps(asdict(scores)))
     else:
         tables = (f"{title}\n{text_table(rows)}" for title, rows in score_tables(scores).items())
         print("\n".join(headlines(scores)), *tables, sep="\n\n")
-    if confusion:
-        from leafsight.evaluation.plots import confusion_picture
-
-        write_atomically(confusion, confusion_picture(scores.confusion))
-        say(f"Wrote {confusion}.")
-    if report:
-        from leafsight.evaluation.report import write_score_report
-
-        write_score_report(report, loaded, outcomes, scores, crop)
-        say(f"Wrote {report}.")
     sys.exit(int(bool(scores.unreadable)))

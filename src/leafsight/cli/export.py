@@ -36,7 +36,7 @@ def export(model: str, to: str, out: Path, data: Path | None, runtime: Path | No
     if to == "web":
         from leafsight.web.offline import export_web
 
-        size = export_web(loaded, content, out, runtime)
+        size = export_web(loaded, out, runtime)
         say(f"Wrote {out}, {size / 1e6:.0f} MB. Put it on a static host; installing needs HTTPS.")
         return
     from leafsight.export.conversion import export_int8, export_litert

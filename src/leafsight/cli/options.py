@@ -26,6 +26,9 @@ crop = click.option("--crop", metavar="NAME", help="Narrow the answer to this cr
 table_or_json = click.option(
     "--format", "output_format", type=click.Choice(("table", "json")), default="table"
 )
+table_json_or_csv = click.option(
+    "--format", "output_format", type=click.Choice(("table", "json", "csv")), default="table"
+)
 report = click.option(
     "--report", type=PATH, metavar="FILE.html", help="Also write one self-contained page."
 )

@@ -1,14 +1,12 @@
 """`leafsight train`"""
 
-import math
-import time
 from pathlib import Path
 from typing import Any
 
 import click
 
+from leafsight import api
 from leafsight.cli import options
-from leafsight.errors import UsageError
 from leafsight.support.progress import say
 
 
@@ -26,6 +24,12 @@ from leafsight.support.progress import say
 @click.option("--seed", type=options.SEED, metavar="N", help="The default is 0.")
 @options.unknown
 @click.option(
+    "--unmasked",
+    type=options.PATH,
+    metavar="DATA",
+    help="With masks: labelled photos, for their healthy leaves and their scenes.",
+)
+@click.option(
     "--teacher", metavar="MODEL", help="Also learn from a run's or a bundled model's answers."
 )
 @click.option(
@@ -38,36 +42,10 @@ from leafsight.support.progress import say
 @options.device
 @options.cache
 @click.option("--resume", is_flag=True, help="Go on with the run in RUN.")
-def train(
-    data: Path,
-    out: Path,
-    minutes: float | None,
-    unknown: Path | None,
-    teacher: str | None,
-    device: str | None,
-    cache: Path | None,
-    resume: bool,
-    **choices: Any,
-) -> None:
-    """Train a model on labelled photos, and write RUN/model.onnx."""
-    started = time.monotonic()
-    if minutes is not None and not 0 < minutes < math.inf:
-        raise UsageError("--minutes must be more than 0.")
-    from leafsight.training import pipeline
-    from leafsight.training.settings import Options
-
-    asked = Options(
-        minutes=minutes,
-        unknown=str(unknown.resolve()) if unknown else None,
-        teacher=str(Path(teacher).resolve())
-        if teacher and Path(teacher, "settings.json").exists()
-        else teacher,
-        **choices,
-    )
+def train(data: Path, out: Path, **choices: Any) -> None:
+    """Train a model on labelled photos or on masks, and write RUN/model.onnx."""
     try:
-        pipeline.train(
-            data, out, asked, resume=resume, device=device, cache_folder=cache, started=started
-        )
+        api.train(data, out, **choices)
     except KeyboardInterrupt:
         say("Stopped. The same command with --resume goes on from the last whole epoch.")
         raise

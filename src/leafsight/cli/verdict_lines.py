@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 
+from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.report import telling_apart
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.support.text import aligned, certainty, csv_line, printable
@@ -19,15 +20,13 @@ _WIDEST_PATH = 100
 
 
 class VerdictPrinter:
-    def __init__(
-        self, form: str, paths: Sequence[str], labels: Sequence[str], heatmaps: bool
-    ) -> None:
-        self._form = form
+    def __init__(self, form: str, paths: Sequence[str], model: Model, heatmaps: bool) -> None:
+        self._form, self._model = form, model
         self._columns = ["path", "status", "label", "confidence", "reason"]
         self._columns += ["heatmap"] * heatmaps + ["health", "crop", "shortlist", "summary"]
         if form == "table":
             path_width = min(max(map(cell_len, (*map(printable, paths), _PLANT))), _WIDEST_PATH)
-            label_width = max(map(cell_len, (*map(plain_name, labels), _HEADER[2])))
+            label_width = max(map(cell_len, (*map(plain_name, model.labels), _HEADER[2])))
             self._widths = (path_width, len("unreadable"), label_width, 0)
             print(aligned(_HEADER, self._widths))
         elif form == "csv":
@@ -56,7 +55,9 @@ class VerdictPrinter:
         cells = (str(result.path), result.status, *likeliest)
         lines = [aligned([printable(cell) for cell in cells], self._widths)]
         remarks = [result.summary and f"{result.summary}.", result.reason]
-        remarks += [f"{notes.name}. {notes.look_for}" for notes in telling_apart(result)]
+        remarks += [
+            f"{notes.name}. {notes.look_for}" for notes in telling_apart(result, self._model)
+        ]
         width = max(shutil.get_terminal_size((1000, 0)).columns - 5, 20)
         for remark in filter(None, remarks):
             lines += [f"    {line}" for line in textwrap.wrap(printable(remark), width)]

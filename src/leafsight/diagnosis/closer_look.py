@@ -19,7 +19,10 @@ MOST_WINDOWS = 3  # After the first, only while the answer is still "healthy".
 LEAST_DETAIL = 1.4
 
 
-def is_due(first: Diagnosis) -> bool:
+def is_due(first: Diagnosis, reading: Reading) -> bool:
+    """On a photo that the model was taught, the user's word stands."""
+    if (reading.recognition or 0) > 0.9:
+        return False
     return first.health != "sick" and first.doubt in (None, "close_call", "unfamiliar", "no_leaf")
 
 

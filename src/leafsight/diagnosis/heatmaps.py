@@ -1,24 +1,22 @@
 """Heat maps, laid on the upright photo."""
 
-import hashlib
 import io
-import os
-from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from leafsight.diagnosis.results import Floats
 from leafsight.photos.decoding import Framing
-from leafsight.support.files import HEATMAP_SUFFIX, MAKER_MARK
+from leafsight.support.files import MAKER_MARK
 
 _FOCUS_GRID = 224
-_RAMP_STOPS = (0.0, 0.25, 0.6, 1.0)
-# Violet to yellow, by channel and then opacity: unlike any leaf, and brighter where hotter.
-_RAMP = ((60, 110, 235, 255), (0, 20, 40, 240), (140, 190, 130, 60), (0, 40, 140, 185))
-RAMP_COLOURS = np.stack(
-    [np.interp(np.linspace(0, 1, 256), _RAMP_STOPS, channel) for channel in _RAMP], axis=1
-).astype(np.uint8)
+# Lines of equal heat hide no mark, and no mark is this blue. Each has its width in pixels.
+CONTOURS = ((0.55, 1), (0.85, 2))
+LINE_COLOUR = (0, 225, 255)
+LEGEND = (
+    "Blue lines ring what weighed most for the likeliest condition; the thick line, most of all."
+)
 
 
 def scaled_heat(activation: Floats) -> Floats:
@@ -36,21 +34,28 @@ def hottest_point(heat: Floats, framing: Framing) -> tuple[float, float]:
 
 
 def overlay(photo: Image.Image, heat: Floats, framing: Framing) -> Image.Image:
-    levels = (_on_photo(heat, framing, photo.size).clip(0, 1) * 255).astype(np.uint8)
-    glow = Image.fromarray(RAMP_COLOURS[levels])
-    return Image.alpha_composite(photo.convert("RGBA"), glow).convert("RGB")
+    levels, outlined = _on_photo(heat, framing, photo.size), photo.copy()
+    for level, width in CONTOURS:
+        draw_outline(outlined, levels > level, LINE_COLOUR, width * (1 + max(photo.size) // 600))
+    return outlined
 
 
-def jpeg_bytes(picture: Image.Image) -> bytes:
+def draw_outline(
+    picture: Image.Image, inside: NDArray[np.bool_], colour: tuple[int, int, int], width: int
+) -> None:
+    """Just outside the region, which stays in view."""
+    grown = inside.copy()
+    for _ in range(width):
+        for lines in (grown, grown.T):
+            lines[1:] |= lines[:-1].copy()
+            lines[:-1] |= lines[1:].copy()
+    picture.paste(colour, mask=Image.fromarray(grown & ~inside))
+
+
+def jpeg_bytes(picture: Image.Image, quality: int = 85) -> bytes:
     content = io.BytesIO()
-    picture.save(content, "JPEG", quality=85, comment=MAKER_MARK)
+    picture.save(content, "JPEG", quality=quality, comment=MAKER_MARK)
     return content.getvalue()
-
-
-def heatmap_name(photo: str) -> str:
-    """Photos of one name in different folders get different files."""
-    place = hashlib.sha256(os.fsencode(os.path.abspath(photo))).hexdigest()[:10]
-    return f"{Path(photo).stem[:50]}-{place}{HEATMAP_SUFFIX}"
 
 
 def _on_photo(heat: Floats, framing: Framing, size: tuple[int, int]) -> Floats:

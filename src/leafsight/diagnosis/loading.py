@@ -1,27 +1,34 @@
 """Finding a model by name or path, and starting ONNX Runtime on it."""
 
 import os
+import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leafsight.errors import ModelError, UsageError
+from leafsight.support.files import AnyPath
 
 if TYPE_CHECKING:
     from leafsight.diagnosis.model import Model
 
 DEFAULT_MODEL = "crops"
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
+_HUB = "hf://"
 _LARGEST_FILE = 2**31  # ONNX's own limit.
 
 
 def load(model: str | os.PathLike[str] = DEFAULT_MODEL) -> "Model":
-    """`model` is a bundled model's name, a model file, or the folder of a run."""
+    """`model` is a bundled name, a model file, a run's folder, or hf://owner/repo/file.onnx."""
     content = model_bytes(model)
     session = start_session(content)
     from leafsight.diagnosis.model import Model  # Pillow and the rest load while it starts.
 
     return Model(content, os.fspath(model), session)
+
+
+def as_model(model: "AnyPath | Model") -> "Model":
+    return load(model) if isinstance(model, str | os.PathLike) else model
 
 
 def bundled_names() -> list[str]:
@@ -30,6 +37,8 @@ def bundled_names() -> list[str]:
 
 def model_bytes(model: str | os.PathLike[str]) -> bytes:
     name = os.fspath(model)
+    if name.startswith(_HUB):
+        return _from_hub(name).read_bytes()
     bundled = isinstance(model, str) and name in bundled_names()
     path = BUNDLED_FOLDER / f"{name}.onnx" if bundled else Path(name)
     if not path.exists():
@@ -45,7 +54,21 @@ def model_bytes(model: str | os.PathLike[str]) -> bytes:
         raise ModelError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def start_session(content: bytes) -> Future[Any]:
+def _from_hub(address: str) -> Path:
+    """Downloaded once. Without a network, the kept copy serves."""
+    parts = re.fullmatch(rf"{_HUB}([^/@]+/[^/@]+)(?:@([^/]+))?/(.+\.onnx)", address)
+    if not parts:
+        raise UsageError(f"{address} is not of the form {_HUB}owner/repo/file.onnx.")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(parts[1], parts[3], revision=parts[2]))
+    except Exception as error:  # Its errors, and those of its HTTP client, share no base class.
+        cause = " ".join(str(error).split())[:300]
+        raise ModelError(f"{address} cannot be downloaded: {cause}") from error
+
+
+def start_session(content: bytes, threads: int = 1) -> Future[Any]:
     """Prepares the graph on another thread, which leaves Python free meanwhile."""
     # ONNX Runtime reports usage to its makers unless told not to, before and after its import.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -53,7 +76,8 @@ def start_session(content: bytes) -> Future[Any]:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     # Only where it knows every shape does it keep sums and products in its blocked layout.
     options.add_free_dimension_override_by_name("batch", 1)

@@ -9,18 +9,21 @@ from typing import Any
 from leafsight.diagnosis import closer_look
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
 from leafsight.diagnosis.loading import start_session
-from leafsight.diagnosis.model_file import open_model_file
+from leafsight.diagnosis.model_file import ModelInfo, open_model_file
 from leafsight.diagnosis.plants import one_verdict
-from leafsight.diagnosis.results import OUTPUT_NAMES, Diagnosis, Reading
+from leafsight.diagnosis.results import OUTPUT_NAMES, Diagnosis, Floats, Reading, View
 from leafsight.diagnosis.verdicts import Judge
-from leafsight.errors import PhotoError, UsageError
+from leafsight.errors import ModelError, PhotoError, UsageError
 from leafsight.photos.decoding import (
+    Photo,
     PhotoSource,
     Pixels,
-    read_pixels,
-    read_pixels_and_detail,
+    decode,
 )
+from leafsight.photos.finding import photos_of
+from leafsight.support.files import AnyPath
 from leafsight.support.iteration import map_in_order
+from leafsight.taxonomy.conditions import Condition, describe
 from leafsight.taxonomy.labels import crops_in, is_other
 
 
@@ -30,9 +33,13 @@ class Model:
     def __init__(
         self, content: bytes, name: str = "The model", session: Future[Any] | None = None
     ) -> None:
-        self.name = name
-        self._session, self.info = open_model_file(content, name, session or start_session(content))
+        self.name, self.content = name, content
+        self._session, self.info = open_model_file(
+            content, name, session or start_session(content), ModelInfo
+        )
         self._outputs = [o.name for o in self._session.get_outputs() if o.name in OUTPUT_NAMES]
+        detail = closer_look.LEAST_DETAIL if self.info.thresholds.closer_look else 1
+        self._side = round(detail * self.info.framing.stretch)
 
     @property
     def labels(self) -> list[str]:
@@ -51,22 +58,41 @@ class Model:
         self, photo: PhotoSource, *, crop: str | None = None, heat: bool = False
     ) -> Diagnosis:
         """`photo` is a path, a file's bytes, a PIL image or a uint8 RGB array."""
-        return self._diagnose(photo, self._judge(crop, heat), heat)
+        return self._diagnose(photo, self._judge(crop, heat), heat, keep_pixels=True)
 
     def diagnose_many(
-        self, photos: Iterable[PhotoSource], *, crop: str | None = None, heat: bool = False
+        self,
+        photos: AnyPath | Iterable[PhotoSource],
+        *,
+        crop: str | None = None,
+        heat: bool = False,
     ) -> Iterator[Diagnosis]:
-        """A result for each photo, in order, computed on all cores as it is asked for."""
-        if isinstance(photos, str | bytes | os.PathLike):
-            raise UsageError("Give a list of photos. For one photo, call diagnose.")
+        """A result for each photo of a list or a folder, in order, computed on all cores."""
         judge = self._judge(crop, heat)
-        return map_in_order(lambda photo: self._diagnose(photo, judge, heat), photos)
+        return map_in_order(
+            lambda photo: self._diagnose(photo, judge, heat, heat), photos_of(photos)
+        )
 
     def diagnose_together(
-        self, photos: Iterable[PhotoSource], *, crop: str | None = None
+        self, photos: AnyPath | Iterable[PhotoSource], *, crop: str | None = None
     ) -> Diagnosis:
         """One verdict for several photos of one plant, with each photo's own in `photos`."""
         return one_verdict(list(self.diagnose_many(photos, crop=crop)))
+
+    def embed(self, photo: PhotoSource) -> Floats:
+        """The features that its answers rest on. Photos that look alike to it lie close."""
+        embedding = self.read(self.decode(photo).framed(self.info.framing)).embedding
+        if embedding is None:
+            raise ModelError(f"{self.name} is from leafsight 0.3 or before: it has no embedding.")
+        return embedding
+
+    def describe(self, label: str) -> Condition:
+        """A condition's name, cause and what to look for."""
+        return self.info.notes.get(label) or describe(label)
+
+    def decode(self, photo: PhotoSource) -> Photo:
+        """With as much detail as this model uses, for callers that also want a picture of it."""
+        return decode(photo, self._side)
 
     def read(self, pixels: Pixels) -> Reading:
         """The graph's raw outputs for a photo that is already framed."""
@@ -82,34 +108,37 @@ class Model:
             )
         return Judge(self.info.labels, self.info.thresholds, crop)
 
-    def _diagnose(self, photo: PhotoSource, judge: Judge, heat: bool) -> Diagnosis:
-        try:
-            result = self._verdict(*self._pixels(photo), judge, heat)
-        except PhotoError as error:
-            result = Diagnosis("unreadable", reason=str(error))
-        if isinstance(photo, str | os.PathLike):
-            return replace(result, path=os.fspath(photo))
-        return result
-
-    def _pixels(self, photo: PhotoSource) -> tuple[Pixels, Pixels | None]:
+    def _diagnose(
+        self, source: PhotoSource, judge: Judge, heat: bool, keep_pixels: bool
+    ) -> Diagnosis:
+        path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         framing = self.info.framing
-        if not self.info.thresholds.closer_look:
-            return read_pixels(photo, framing), None
-        least_side = round(closer_look.LEAST_DETAIL * framing.stretch)
-        return read_pixels_and_detail(photo, framing, closer_look.ZOOM, least_side)
+        try:
+            photo = self.decode(source)
+            square = photo.square(framing.stretch)
+            verdict, grid = self._verdict(photo, framing.middle(square), judge)
+        except PhotoError as error:
+            return Diagnosis("unreadable", reason=str(error), path=path)
+        kept = square if keep_pixels and not path else None
+        view = View(self.describe(str(verdict.label)), grid, framing, photo.full_size, kept)
+        if heat and grid is not None:
+            verdict = replace(verdict, heat=grid, focus=hottest_point(grid, framing))
+        return replace(verdict, path=path, view=view)
 
     def _verdict(
-        self, pixels: Pixels, detail: Pixels | None, judge: Judge, heat: bool
-    ) -> Diagnosis:
+        self, photo: Photo, pixels: Pixels, judge: Judge
+    ) -> tuple[Diagnosis, Floats | None]:
+        """With its heat map."""
         reading, corner = self.read(pixels), None
         verdict = judge.verdict(reading)
-        if detail is not None and reading.heatmaps is not None and closer_look.is_due(verdict):
+        detailed = self.info.thresholds.closer_look and min(photo.image.size) >= self._side
+        if detailed and reading.heatmaps is not None and closer_look.is_due(verdict, reading):
+            detail = photo.square(closer_look.ZOOM * self.info.framing.stretch)
             verdict, reading, corner = self._look_closer(verdict, reading, detail, judge)
-        if not heat or reading.heatmaps is None or verdict.doubt == "no_leaf":
-            return verdict
+        if reading.heatmaps is None or verdict.doubt == "no_leaf":
+            return verdict, None
         grid = scaled_heat(reading.heatmaps[self.info.labels.index(str(verdict.label))])
-        grid = grid if corner is None else closer_look.on_whole_photo(grid, corner)
-        return replace(verdict, heat=grid, focus=hottest_point(grid, self.info.framing))
+        return verdict, grid if corner is None else closer_look.on_whole_photo(grid, corner)
 
     def _look_closer(
         self, first: Diagnosis, reading: Reading, detail: Pixels, judge: Judge

@@ -3,17 +3,22 @@
 import hashlib
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 
 from leafsight.errors import ModelError
 from leafsight.photos.decoding import Framing
 from leafsight.support.text import counted
+from leafsight.taxonomy.conditions import Condition
+
+if TYPE_CHECKING:
+    import onnx
 
 FORMAT_VERSION = 2
 VERSION_KEY = "leafsight.format_version"
 INFO_KEY = "leafsight.info"
+KIND_KEY = "leafsight.kind"
 CHECKSUM_KEY = "leafsight.sha256"
 BLANK_CHECKSUM = "-" * 64
 
@@ -67,6 +72,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class ModelInfo:
+    KIND: ClassVar = "diagnosis"
     labels: Annotated[list[str], msgspec.Meta(min_length=2)]
     framing: Framing
     thresholds: Thresholds
@@ -75,9 +81,12 @@ class ModelInfo:
     # By crop: the setting (field, lab and so on) of each source of its training photos.
     crop_sources: dict[str, dict[str, str]] = field(default_factory=dict)
     credits: list[str] = field(default_factory=list)
+    notes: dict[str, Condition] = field(default_factory=dict)  # The user's own, by label.
     # By split: the photos that it was trained and tuned on, as `SeenPhotos` packs them.
     seen: dict[str, str] = field(default_factory=dict)
     seen_codes: dict[str, str] = field(default_factory=dict)
+    untaught_labels: list[str] = field(default_factory=list)  # Only after `teach`.
+    memory: str = ""  # As `Memory` packs it.
 
     def evidence_for(self, crop: str) -> str | None:
         """What stands behind its answers on that crop, in words."""
@@ -90,24 +99,35 @@ class ModelInfo:
         return "one field source" if outdoors else "lab photos only"
 
     def summary(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if not name.startswith("seen")}
+        records = ("seen", "seen_codes", "memory")
+        return {name: value for name, value in asdict(self).items() if name not in records}
 
 
-def metadata_for(info: ModelInfo) -> dict[str, str]:
-    return {
-        VERSION_KEY: str(FORMAT_VERSION),
-        INFO_KEY: msgspec.json.encode(info).decode(),
-        CHECKSUM_KEY: BLANK_CHECKSUM,
-    }
+class Info(Protocol):
+    KIND: ClassVar[str]
 
 
-def with_checksum(content: bytes) -> bytes:
-    """Fill in the blank checksum, which is the file's last metadata entry."""
+OwnInfo = TypeVar("OwnInfo", bound=Info)
+
+
+def file_bytes(graph: "onnx.ModelProto", info: Info) -> bytes:
+    """The checksum is of the file with a blank one, and is its last metadata entry."""
+    del graph.metadata_props[:]
+    for key, value in (
+        (VERSION_KEY, str(FORMAT_VERSION)),
+        (KIND_KEY, info.KIND),
+        (INFO_KEY, msgspec.json.encode(info).decode()),
+        (CHECKSUM_KEY, BLANK_CHECKSUM),
+    ):
+        graph.metadata_props.add(key=key, value=value)
+    content: bytes = graph.SerializeToString()
     before, _, after = content.rpartition(BLANK_CHECKSUM.encode())
     return before + hashlib.sha256(content).hexdigest().encode() + after
 
 
-def open_model_file(content: bytes, name: str, starting: Future[Any]) -> tuple[Any, ModelInfo]:
+def open_model_file(
+    content: bytes, name: str, starting: Future[Any], kind: type[OwnInfo]
+) -> tuple[Any, OwnInfo]:
     """The ONNX Runtime session that was starting on the file, and the file's metadata."""
     try:
         session = starting.result()
@@ -125,8 +145,10 @@ def open_model_file(content: bytes, name: str, starting: Future[Any]) -> tuple[A
         )
     if not _checksum_holds(content, metadata.get(CHECKSUM_KEY, BLANK_CHECKSUM)):
         raise ModelError(f"{name} is damaged, or was changed after export: its checksum is wrong.")
+    if (found := metadata.get(KIND_KEY, ModelInfo.KIND)) != kind.KIND:
+        raise ModelError(f"{name} is a model for {found}, and this needs one for {kind.KIND}.")
     try:
-        return session, msgspec.json.decode(metadata.get(INFO_KEY, ""), type=ModelInfo)
+        return session, msgspec.json.decode(metadata.get(INFO_KEY, ""), type=kind)
     except msgspec.DecodeError as error:
         raise ModelError(f"{name} is damaged: its metadata is not valid.") from error
 

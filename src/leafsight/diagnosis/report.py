@@ -1,5 +1,6 @@
 """Results with their pictures: heat map files, and one page for a scouting trip."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,15 +8,20 @@ from pathlib import Path
 
 from PIL import Image
 
-from leafsight.diagnosis.heatmaps import heatmap_name, jpeg_bytes, overlay
+from leafsight.diagnosis.heatmaps import LEGEND, jpeg_bytes, overlay
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Diagnosis
 from leafsight.diagnosis.verdicts import TOP_COUNT
 from leafsight.errors import PhotoError
 from leafsight.photos.decoding import Framing, PhotoSource, read_photo
-from leafsight.support.files import check_not_the_users, write_atomically
+from leafsight.support.files import (
+    HEATMAP_SUFFIX,
+    check_not_the_users,
+    name_after,
+    write_atomically,
+)
 from leafsight.support.iteration import map_in_order
-from leafsight.taxonomy.conditions import NOTES_CAVEAT, Condition, describe
+from leafsight.taxonomy.conditions import NOTES_CAVEAT, Condition
 from leafsight.taxonomy.labels import crop_of, is_healthy
 
 _HEATMAP_SIDE = 800
@@ -38,14 +44,18 @@ def diagnosed_cards(
     thumbnails: bool,
 ) -> Iterator[Card]:
     heat = heatmaps is not None or (thumbnails and model.has_heatmaps)
-    unnamed = model.diagnose_many(sources, crop=crop, heat=heat)
-    results = (replace(result, path=name) for result, name in zip(unnamed, names, strict=True))
-    if heatmaps is None and not thumbnails:
-        return map(Card, results)
-    return map_in_order(
-        lambda pair: illustrate(*pair, model.info.framing, heatmaps, thumbnails),
-        zip(sources, results, strict=True),
-    )
+    model.diagnose_many([], crop=crop, heat=heat)  # A wrong call fails before any output.
+
+    def card(named: tuple[str, PhotoSource]) -> Card:
+        name, source = named
+        with contextlib.suppress(PhotoError):  # The diagnosis then names the fault.
+            source = model.decode(source) if heat or thumbnails else source
+        result = replace(model.diagnose(source, crop=crop, heat=heat), path=name, view=None)
+        if not (heat or thumbnails):
+            return Card(result)
+        return illustrate(source, result, model.info.framing, heatmaps, thumbnails)
+
+    return map_in_order(card, zip(names, sources, strict=True))
 
 
 def illustrate(
@@ -63,7 +73,7 @@ def illustrate(
         return Card(Diagnosis("unreadable", reason=str(error), path=result.path))
     glowing = None if result.heat is None else overlay(photo, result.heat, framing)
     if heatmap_folder and glowing:
-        file = heatmap_folder / heatmap_name(str(result.path))
+        file = heatmap_folder / (name_after(str(result.path)) + HEATMAP_SUFFIX)
         check_not_the_users(file)
         write_atomically(file, jpeg_bytes(glowing))
         result = replace(result, heatmap=str(file))
@@ -72,7 +82,9 @@ def illustrate(
     result = replace(result, heat=None)
     if not thumbnails:
         return Card(result)
-    return Card(result, _thumbnail(photo), _thumbnail(glowing) if glowing else None)
+    return Card(
+        result, _thumbnail(photo), _thumbnail(glowing) if glowing and result.shows_heat else None
+    )
 
 
 def _thumbnail(picture: Image.Image) -> bytes:
@@ -80,16 +92,16 @@ def _thumbnail(picture: Image.Image) -> bytes:
     return jpeg_bytes(picture)
 
 
-def telling_apart(result: Diagnosis) -> list[Condition]:
+def telling_apart(result: Diagnosis, model: Model) -> list[Condition]:
     """The notes on the likeliest diseases of a leaf that is surely sick, with one of them."""
     if result.health != "sick" or result.doubt not in ("close_call", "photos_disagree"):
         return []
     suspects = [label for label in result.shortlist if result.crop in (None, crop_of(label))]
-    return [notes for notes in map(describe, suspects[:TOP_COUNT]) if notes.look_for]
+    return [notes for notes in map(model.describe, suspects[:TOP_COUNT]) if notes.look_for]
 
 
 def write_trip_report(
-    file: Path, model_name: str, cards: Sequence[Card], plant: Diagnosis | None
+    file: Path, model: Model, cards: Sequence[Card], plant: Diagnosis | None
 ) -> None:
     from leafsight.support.html import write_page  # A plain diagnosis need not wait for Jinja2.
 
@@ -97,14 +109,15 @@ def write_trip_report(
     write_page(
         file,
         "trip.html",
-        model=Path(model_name).name,
+        model=Path(model.name).name,
         plant=plant,
         cards=cards,
         found=Counter(result.label for result in results if result.status == "ok").most_common(),
         statuses=Counter(result.status for result in results),
         sick=sum(result.status == "unsure" and result.health == "sick" for result in results),
-        describe=describe,
-        telling_apart=telling_apart,
+        describe=model.describe,
+        telling_apart=lambda result: telling_apart(result, model),
+        legend=LEGEND,
         is_healthy=is_healthy,
         caveat=NOTES_CAVEAT,
     )

@@ -6,6 +6,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from leafsight.photos.decoding import Framing, Pixels
+from leafsight.taxonomy.conditions import Condition
+from leafsight.taxonomy.labels import is_healthy
+
 Floats: TypeAlias = NDArray[np.float32]
 Status: TypeAlias = Literal["ok", "unsure", "unreadable"]
 Doubt: TypeAlias = Literal[
@@ -19,6 +23,7 @@ Doubt: TypeAlias = Literal[
     "close_call",
     "suspect_marks",
     "photos_disagree",
+    "photo_missing",
 ]
 Health: TypeAlias = Literal["healthy", "sick", "unknown"]
 
@@ -37,6 +42,7 @@ class Reading:
     heatmaps: Floats | None = None
     sickness: float | None = None
     embedding: Floats | None = None
+    recognition: float | None = None  # Of a taught model: 1 for a photo that it was taught.
 
 
 OUTPUT_NAMES = tuple(output.name for output in fields(Reading))
@@ -46,6 +52,17 @@ OUTPUT_NAMES = tuple(output.name for output in fields(Reading))
 class Candidate:
     label: str
     probability: float
+
+
+@dataclass(frozen=True)
+class View:
+    """What a notebook needs to show a result. A photo with a path is read again."""
+
+    condition: Condition
+    heat: Floats | None
+    framing: Framing
+    size: tuple[int, int]
+    square: Pixels | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +86,20 @@ class Diagnosis:
     crop: str | None = None
     shortlist: tuple[str, ...] = ()
     summary: str | None = None
+    found: tuple[str, ...] = ()  # Of a plant: every disease that is surely there.
+
+    view: View | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def shows_heat(self) -> bool:
+        """On a healthy leaf, or on no leaf, a heat map would point at marks that are not there."""
+        seen = self.label is not None and self.doubt not in (*NOTHING_SEEN, "unknown_crop")
+        return seen and not is_healthy(str(self.label))
+
+    def _repr_html_(self) -> str:
+        from leafsight.diagnosis.notebook import notebook_html
+
+        return notebook_html(self)
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `--format json` prints."""
@@ -81,6 +112,7 @@ class Diagnosis:
             "crop": self.crop,
             "shortlist": list(self.shortlist) if self.label else None,
             "summary": self.summary,
+            "found": list(self.found) if self.photos else None,
             "reason": self.reason,
             "doubt": self.doubt,
             "top": [dict(vars(candidate)) for candidate in self.top] or None,

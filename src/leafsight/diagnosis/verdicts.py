@@ -50,7 +50,7 @@ REASONS = {
     "which_crop": "Too close to call between {first} and {second}. Naming the crop would help.",
     "none_readable": "No photo could be read.",
     "different_crops": "The photos seem to be of different crops ({found}).",
-    "different_conditions": "The photos show more than one condition ({found}).",
+    "photo_missing": "The leaves that were read look healthy, but not every photo was read.",
     "not_all_healthy": "Not every leaf is clearly healthy. {reason}",
 }
 SUMMARIES = {
@@ -58,6 +58,7 @@ SUMMARIES = {
     "unknown": "{subject}, perhaps with something that I don't know",
     "one": "{subject}: perhaps {last}",
     "few": "{subject}: {names} or {last}",
+    "several": "{subject}: {names} and {last}",
     "many": "{subject}: perhaps {names} or {last}",
 }
 TOP_COUNT = 3
@@ -76,6 +77,7 @@ class Judge:
         self.no_leaf = np.array([is_no_leaf(label) for label in labels])
         self.healthy = np.array([is_healthy(label) for label in labels])
         self.allowed = ~self._other & ((self._crops == self._crop) | (self._crop is None))
+        self._with_healthy = set(self._crops[self.healthy].tolist())
         self._without_healthy = crops_without_healthy(labels)
 
     def verdict(self, reading: Reading) -> Diagnosis:
@@ -157,7 +159,7 @@ class Judge:
         return "sick" if sickness >= self._thresholds.for_sick else "unknown"
 
     def _knows_healthy(self, label: str) -> bool:
-        return bool(self.healthy.any()) and crop_of(label) not in self._without_healthy
+        return crop_of(label) in self._with_healthy
 
     def _doubt_of_condition(self, top: Sequence[Candidate], health: Health) -> Objection | None:
         best, needed = top[0], self._thresholds.confidence

@@ -1,9 +1,7 @@
 """How well a model did on labelled photos."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from sklearn.metrics import confusion_matrix
@@ -11,11 +9,9 @@ from sklearn.metrics import confusion_matrix
 from leafsight.datasets.examples import Example
 from leafsight.diagnosis.model_file import Score
 from leafsight.diagnosis.results import Diagnosis
+from leafsight.support.intervals import Interval, wilson_interval
 from leafsight.support.iteration import grouped
 from leafsight.taxonomy.labels import is_healthy
-
-Interval: TypeAlias = tuple[float, float]
-Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -81,13 +77,8 @@ class Scores(Summary):
     left_out_as_seen: int = 0
 
 
-def wilson_interval(hits: float, total: int) -> Interval | None:
-    """The 95% interval of a share, which stays honest near 0 and 1."""
-    if not total:
-        return None
-    centre = (hits + Z_95**2 / 2) / (total + Z_95**2)
-    radius = Z_95 * math.sqrt(hits * (total - hits) / total + Z_95**2 / 4) / (total + Z_95**2)
-    return min(max(centre - radius, 0), hits / total), max(min(centre + radius, 1), hits / total)
+def _interval(hits: int, total: int) -> Interval | None:
+    return wilson_interval(hits, total) if total else None
 
 
 def scorable(outcomes: Sequence[Outcome], labels: Sequence[str]) -> list[Outcome]:
@@ -135,7 +126,7 @@ def summarise(outcomes: Sequence[Outcome]) -> Summary:
     return Summary(
         photos=len(outcomes),
         accuracy=_mean(right),
-        accuracy_interval=wilson_interval(sum(right), len(right)),
+        accuracy_interval=_interval(sum(right), len(right)),
         share_answered=_mean([outcome.answered for outcome in outcomes]),
         right_among_answered=_mean([outcome.right for outcome in outcomes if outcome.answered]),
         sick_answered_healthy=_answered_healthy(
@@ -167,9 +158,9 @@ def _per_class(confusion: Confusion) -> dict[str, ClassScores]:
             scores[label] = ClassScores(
                 photos=photos,
                 precision=hits / max(named, 1),
-                precision_interval=wilson_interval(hits, named),
+                precision_interval=_interval(hits, named),
                 recall=hits / photos,
-                recall_interval=wilson_interval(hits, photos),
+                recall_interval=_interval(hits, photos),
                 f1=2 * hits / (photos + named),
             )
     return scores

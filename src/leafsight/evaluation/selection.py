@@ -7,6 +7,7 @@ from leafsight.datasets.identity import identify
 from leafsight.datasets.seen import SeenPhotos
 from leafsight.diagnosis.model_file import ModelInfo
 from leafsight.errors import DataError, UsageError
+from leafsight.segmentation.model import SeverityInfo
 from leafsight.support.iteration import grouped
 from leafsight.support.progress import say
 from leafsight.support.text import counted
@@ -22,9 +23,8 @@ class Selection:
     left_out_as_seen: int = 0
 
 
-def select(examples: list[Example], info: ModelInfo, asked: str | None) -> Selection:
+def select(examples: list[Example], info: ModelInfo | SeverityInfo, asked: str | None) -> Selection:
     """A held-out split never includes a photo that the model has seen, wherever it now lies."""
-    examples = in_model_spelling(examples, info.labels)
     if asked == ALL:
         return Selection(ALL, examples)
     unsplit = examples[0].split is None
@@ -68,7 +68,9 @@ def _split_named(asked: str | None, present: set[Split | None]) -> Split:
     return split
 
 
-def _roles(candidates: list[Example], examples: list[Example], info: ModelInfo) -> list[Split]:
+def _roles(
+    candidates: list[Example], examples: list[Example], info: ModelInfo | SeverityInfo
+) -> list[Split]:
     """What each photo, or another of its group, was to the model. New ones are "test"."""
     groups = {example.group_id for example in candidates} - {None}
     related = list(dict.fromkeys(candidates + [e for e in examples if e.group_id in groups]))

@@ -1,6 +1,7 @@
 """Scores as sentences and rows of text, for the terminal and the report alike."""
 
-from leafsight.evaluation.scores import Interval, Scores
+from leafsight.evaluation.scores import Scores
+from leafsight.support.intervals import Interval
 from leafsight.support.text import counted, percent
 
 
