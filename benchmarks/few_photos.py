@@ -23,7 +23,9 @@ def main():
     parser.add_argument("lists", type=Path)
     parser.add_argument("sources", nargs="+")
     arguments = parser.parse_args()
-    world, unknown = (read_examples(arguments.lists / f"{n}.csv") for n in ("world", "world_unknown"))
+    world, unknown = (
+        read_examples(arguments.lists / f"{n}.csv") for n in ("world", "world_unknown")
+    )
     test = grouped(in_split(world, "test"), lambda example: example.source)
     scenes = [e for e in unknown if e.source == "background" and e.split != "train"]
     rows = [("answered", "its own crop", f"{len(scenes)} without a leaf", "80 apple leaves")]

@@ -1,6 +1,6 @@
 """Time and peak memory of a command as the data grows tenfold. Linux only.
 
-    python benchmarks/memory.py diagnose|audit|train PHOTOS [--count 5000] [-- OPTION...]
+    python benchmarks/memory.py diagnose|audit|train|teach PHOTOS [--count 5000] [-- OPTION...]
 
 The data is JPEGs of random parts of the given photos, each a different one.
 """
@@ -33,7 +33,7 @@ def fill(folder, sources, numbers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=("diagnose", "audit", "train"))
+    parser.add_argument("command", choices=("diagnose", "audit", "train", "teach"))
     parser.add_argument("photos", type=Path)
     parser.add_argument("--count", type=int, default=5000)
     arguments, options = parser.parse_known_args()
@@ -45,7 +45,7 @@ def main():
             fill(data, sources, range(had, count))
             command = [sys.executable, "-m", "leafsight", arguments.command, data]
             command += [option for option in options if option != "--"]
-            command += ["--out", f"{folder}/run{count}"] * (arguments.command == "train")
+            command += ["--out", f"{folder}/run{count}"] * (arguments.command in ("train", "teach"))
             started = time.perf_counter()
             process = subprocess.Popen(
                 command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL

@@ -78,7 +78,9 @@ def test_plants_are_counted_for_each_block_and_none_is_lost(survey, trip, tmp_pa
     ],
 )
 def test_other_depths_of_folders(survey, trip, tmp_path, place, option, block, plants):
-    assert survey(trip({place: "rust healthy"}), tmp_path / "out", *option).status == 0
+    folder = trip({place: "rust healthy"})
+    (folder / "trip.csv").write_text("path,status,label\n")  # From `diagnose`.
+    assert survey(folder, tmp_path / "out", *option).status == 0
     assert counts(tmp_path / "out")[block, RUST] == (plants, 1, 0)
 
 
@@ -138,6 +140,21 @@ def test_nothing_of_the_users_or_of_another_trip_is_overwritten(survey, trip, tm
     assert counts(out)["a", RUST] == (1, 1, 0)
     (tmp_path / "blocks.csv").write_text("mine")
     assert (survey(first, tmp_path).status, (tmp_path / "blocks.csv").read_text()) == (2, "mine")
+
+
+def test_a_later_export_of_the_trip_replaces_the_earlier(survey, tmp_path):
+    for names in (["a.png", "b.png"], ["a.png"]):
+        with zipfile.ZipFile(tmp_path / "trip.zip", "w") as archive:
+            archive.writestr(
+                "trip.csv", "path,block,plant\n" + "".join(f"{n},x,{n}\n" for n in names)
+            )
+            for name in names:
+                archive.writestr(name, drawn.encoded(drawn.leaf(seed=900)))
+        assert survey(tmp_path / "trip.zip", tmp_path / "out").status == 0
+        assert counts(tmp_path / "out") == {
+            ("x", RUST): (len(names),) * 2 + (0,),
+            ("x", SCAB): (len(names), 0, 0),
+        }
 
 
 def test_an_export_stays_inside_its_folder(survey, tmp_path):

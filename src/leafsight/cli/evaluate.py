@@ -39,10 +39,11 @@ def evaluate(
 ) -> None:
     """Score a model on labelled photos, or on masks, that it has not learned from."""
     from leafsight.datasets.masks import is_mask_list
-    from leafsight.evaluation.severity import severity_table
     from leafsight.evaluation.tables import headlines, score_tables
 
     if is_mask_list(data):
+        from leafsight.evaluation.severity import severity_table
+
         if crop or report or confusion:
             raise UsageError("A list of masks takes no --crop, --report or --confusion.")
         own = None if model == DEFAULT_MODEL else model

@@ -91,9 +91,13 @@ def path_column(headings: Collection[str]) -> str | None:
     return next((name for name in _PATH if name in headings), None)
 
 
+def has_label_column(headings: Collection[str]) -> bool:
+    return any(name in headings for name in (*_LABEL, *_OTHER_LABEL))
+
+
 def _is_header(cells: list[str]) -> bool:
     names = set(map(plain_heading, cells)) - {""}
-    labelled = len(names) > 2 or not names.isdisjoint((*_LABEL, *_OTHER_LABEL))
+    labelled = len(names) > 2 or has_label_column(names)
     return labelled and bool(path_column(names))
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from leafsight.datasets.examples import SPLIT_NAMES, Example
 from leafsight.datasets.listed_photos import find_listed
-from leafsight.datasets.lists import columns_of, path_column, plain_heading
+from leafsight.datasets.lists import columns_of, has_label_column, path_column, plain_heading
 from leafsight.datasets.tables import LIST_SUFFIXES, read_table
 from leafsight.errors import DataError
 from leafsight.photos.decoding import Pixels
@@ -53,7 +53,7 @@ def is_mask_list(data: Path) -> bool:
         header = read_table(data, _is_header).header
     except DataError:
         return False
-    return {"label", "labels", "class"}.isdisjoint(map(plain_heading, header))
+    return not has_label_column(list(map(plain_heading, header)))
 
 
 def read_mask_list(file: Path) -> list[MaskedPhoto]:

@@ -18,10 +18,13 @@ _HUB = "hf://"
 _LARGEST_FILE = 2**31  # ONNX's own limit.
 
 
-def load(model: str | os.PathLike[str] = DEFAULT_MODEL) -> "Model":
-    """`model` is a bundled name, a model file, a run's folder, or hf://owner/repo/file.onnx."""
+def load(model: str | os.PathLike[str] = DEFAULT_MODEL, *, threads: int = 1) -> "Model":
+    """`model` is a bundled name, a model file, a run's folder, or hf://owner/repo/file.onnx.
+
+    `threads` work on each photo. Leave it at 1 for many photos, which take a core each.
+    """
     content = model_bytes(model)
-    session = start_session(content)
+    session = start_session(content, threads)
     from leafsight.diagnosis.model import Model  # Pillow and the rest load while it starts.
 
     return Model(content, os.fspath(model), session)

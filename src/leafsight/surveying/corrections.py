@@ -10,7 +10,7 @@ from leafsight.datasets.tables import read_table
 from leafsight.diagnosis.results import Candidate, Diagnosis, Doubt
 from leafsight.errors import DataError
 from leafsight.support.progress import say
-from leafsight.support.text import listed
+from leafsight.support.text import listed, printable
 from leafsight.surveying.trip import Shot
 from leafsight.taxonomy.labels import (
     crop_of,
@@ -40,6 +40,8 @@ def with_corrections(shots: Sequence[Shot], file: Path, root: Path) -> list[Shot
     for (line, _), name, label in zip(table.rows, names, labels, strict=True):
         if not label:
             continue
+        if printable(label) != label:
+            raise DataError(f"{file}, line {line}: the label {label!r} holds a control character.")
         # Cameras repeat their file names, so the folders within the trip must fit too.
         endings = _endings(name)
         fits = [end for end in endings if end in by_ending and (end == endings[0] or end in inside)]

@@ -137,13 +137,18 @@ def read_earlier(folder: Path) -> Earlier:
     columns = columns_of(table)
     earlier: dict[str, dict[str, Incidence]] = {}
     for row, (line, _) in enumerate(table.rows):
-        counts = [int(cell) if (cell := columns[n][row]).isdecimal() else -1 for n in counted]
+        if not columns["condition"][row]:  # Such as a row of totals.
+            continue
+        cells = (re.fullmatch(r"(\d{1,9})([.,]0*)?", columns[name][row]) for name in counted)
+        counts = [int(cell[1]) if cell else -1 for cell in cells]
         plants, affected, undecided, sick, healthy = counts
         if min(counts) < 0 or plants < max(affected + undecided, sick + healthy, 1):
             raise DataError(f"{file}, line {line}: the counts of plants do not add up.")
         block = earlier.setdefault(columns["block"][row], {})
         block[columns["condition"][row]] = Incidence(plants, affected, undecided)
         block[_ANY] = Incidence(plants, sick, plants - sick - healthy)
+    if not earlier:
+        raise DataError(f"{file} lists no blocks.")
     return earlier
 
 

@@ -50,11 +50,12 @@ def survey(
     measurer = SeverityModel.load(None if severity is True else severity) if severity else None
 
     root = (folder if folder.is_dir() else out / _UNPACKED).resolve()
-    if not folder.is_dir():
+    if folder.is_dir():
+        trip = read_trip(root, one_block, out)
+        _check_out(out, (shot.path for shot in trip.shots))
+    else:
         _check_out(out, photos_of_export(folder, root), unpacking=True)
-        unpack(folder, root)
-    trip = read_trip(root, one_block, out)
-    _check_out(out, (shot.path for shot in trip.shots))
+        trip = unpack(folder, root)
     shots = with_corrections(trip.shots, Path(corrections), root) if corrections else trip.shots
     shots = in_model_spelling(shots, loaded.info.labels, crop)
     for named in {shot.crop for shot in shots if shot.crop}:

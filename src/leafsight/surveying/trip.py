@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from leafsight.datasets.lists import columns_of
+from leafsight.datasets.lists import columns_of, plain_heading
 from leafsight.datasets.tables import read_table
-from leafsight.errors import DataError, UsageError
+from leafsight.errors import DataError, NoHeaderError, UsageError
 from leafsight.photos.capture import Capture, Position
 from leafsight.photos.finding import photos_under, subfolders
 from leafsight.support.files import atomic_file
@@ -41,15 +41,14 @@ class Trip:
     bare_plants: list[tuple[str, str]]  # Block and plant, of folders without a photo.
 
 
-def read_trip(folder: Path, one_block: bool, out: Path) -> Trip:
-    """`one_block` tells that the folders in `folder` are plants, not blocks."""
-    root = folder.resolve()
-    listed = _listed(root) if (root / TRIP_FILE).is_file() else []
+def read_trip(root: Path, one_block: bool, out: Path) -> Trip:
+    """`one_block` tells that the folders in `root` are plants, not blocks."""
+    listed = _listed(root)
     known = {shot.path for shot in listed}
-    paths = [path for path in photos_under(root, {out.resolve()} - {root}) if path not in known]
+    paths = [path for path in photos_under(root) if path not in known]
     shots = [Shot(path, *_place(path.relative_to(root), root, one_block)) for path in paths]
     if not listed + shots:
-        raise DataError(f"There are no photos in {folder}.")
+        raise DataError(f"There are no photos in {root}.")
     if alone := sum(shot.plant == shot.path.name for shot in shots):
         hint = " If each folder is one plant, add --one-block." * (paths[-1].parent != root)
         say(f"Took {counted(alone, 'photo')} outside any plant's folder as one plant each.{hint}")
@@ -76,7 +75,7 @@ def photos_of_export(archive: Path, folder: Path) -> list[Path]:
         return [folder / member.filename for member in _members(archive, export)]
 
 
-def unpack(archive: Path, folder: Path) -> None:
+def unpack(archive: Path, folder: Path) -> Trip:
     """The photos stay, so that the survey's corrections can be taught."""
     with _opened(archive) as export:
         for member in _members(archive, export):
@@ -85,6 +84,10 @@ def unpack(archive: Path, folder: Path) -> None:
                     shutil.copyfileobj(packed, file)
             except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
                 raise DataError(f"{archive} is damaged or locked, at {member.filename}.") from error
+    # Only what it lists: photos of an earlier export may lie there, and have been removed since.
+    if not (shots := _listed(folder)):
+        raise DataError(f"The {TRIP_FILE} in {archive} lists no photos.")
+    return Trip(shots, [])
 
 
 def _opened(archive: Path) -> zipfile.ZipFile:
@@ -118,11 +121,13 @@ def _place(relative: Path, root: Path, one_block: bool) -> tuple[str, str]:
 
 
 def _listed(root: Path) -> list[Shot]:
+    """Those of the page's export, if the folder holds one. Any other trip.csv is the user's own."""
     file = root / TRIP_FILE
-    table = read_table(file, lambda cells: "path" in map(str.lower, cells))
+    try:
+        table = read_table(file, lambda cells: set(map(plain_heading, cells)) >= _TRIP_COLUMNS)
+    except (FileNotFoundError, NoHeaderError):
+        return []
     columns = columns_of(table)
-    if missing := sorted(_TRIP_COLUMNS - columns.keys()):
-        raise DataError(f"{file} has no column named {missing[0]}.")
     _check_inside(file, columns["path"])
     shots = []
     for row, (line, _) in enumerate(table.rows):
