@@ -36,7 +36,7 @@ class Rules:
     """They travel in the model file."""
 
     lesion: float = 0.5  # The probability from which a leaf's pixel is lesion.
-    plain: float = 0.5
+    plain: float = 0.75
     first_side: int = 192
     leaf_pixels: int = 100_000  # In the second look, as far as `most_pixels` allows.
     most_pixels: int = 330_000
