@@ -19,7 +19,7 @@ from plantcv import plantcv as pcv
 
 CLASSES = ("background", "sound", "lesion")
 PIXELS_OF_A_CLASS = 10  # From each training photo.
-FACTORS = (2, 1, 0.5, 0.2, 0.1, 0.05)
+FACTORS = (2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005)
 
 
 def severity(bgr, densities):

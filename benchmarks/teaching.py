@@ -1,6 +1,6 @@
 """What `teach` makes of crops and places that a model has never seen, and what `suggest` adds.
 
-    python benchmarks/teaching.py FOLDER_OF_LISTS MODEL [--split test] [--draws 5]
+    python benchmarks/teaching.py FOLDER_OF_LISTS MODEL [--split test] [--draws 5] [--table NAME]
 
 scripts/teaching_start.sh makes such a MODEL. Lessons are drawn from `train` photos. Each photo is
 read once, and the lessons are then fitted and scored as `teach` does, without writing a file.
@@ -126,6 +126,7 @@ def main():
     parser.add_argument("model")
     parser.add_argument("--split", default="test")
     parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--table", choices=("lessons", "suggestions"), default="lessons")
     arguments = parser.parse_args()
     pupil, seeds = Pupil(leafsight.load(arguments.model)), range(arguments.draws)
     world = read_examples(arguments.lists / "world.csv")
@@ -133,12 +134,14 @@ def main():
         grouped(in_split(world, split), lambda e: e.source) for split in ("train", arguments.split)
     )
     pools = {source: drawn(train[source], POOL, 0) for source in NEW_CROPS + NEW_PLACES}
+    if arguments.table == "suggestions":
+        print(suggestions_table(pupil, pools, scored, seeds))
+        return
     old = drawn([e for source in scored if source not in pools for e in scored[source]], 8, 0)
     unknown = in_split(read_examples(arguments.lists / "world_unknown.csv"), arguments.split)
     scenes = [example for example in unknown if example.source == "background"]
     print(f"Other crops: {len(old)} photos. Without a leaf: {len(scenes)}.")
-    print(lessons_table(pupil, pools, scored, old, scenes, seeds), end="\n\n", flush=True)
-    print(suggestions_table(pupil, pools, scored, seeds))
+    print(lessons_table(pupil, pools, scored, old, scenes, seeds))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from leafsight.cli import app
 
 # The other pages' commands take hours, on photos that are not in the repository.
 RUN_IN_FULL = ("README.md", "diagnosing.md", "data.md", "training.md", "phones.md")
+RUN_IN_FULL += ("teaching.md", "surveys.md", "severity.md")
 
 
 def commands(page):
@@ -34,6 +35,7 @@ def desk(tmp_path, monkeypatch):
         drawn.save(drawn.leaf(seed=900), tmp_path / name, "JPEG")
     drawn.class_folders(tmp_path / "photos", 6, first_seed=300)
     drawn.class_folders(tmp_path / "other-photos", 2, first_seed=400)
+    (tmp_path / "corrections.csv").write_text("path,label\ntrip/1.jpg,apple___scab\n")
     with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
         archive.write("leaf.jpg", "top/train/rust/1.jpg")
     monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
@@ -47,7 +49,7 @@ def test_a_pages_commands_and_examples_run(page, cli, desk, trained_run, request
         (desk / "run").symlink_to(trained_run.path)
     with serving(desk) as url:
         for command in commands(page):
-            if "litert" in command:  # Its extra has a test of its own.
+            if {"litert", "masks.csv", "lesions"} & set(command):  # These have tests of their own.
                 continue
             if "web" in command:
                 command += ["--runtime", request.getfixturevalue("web_runtime")]
@@ -61,7 +63,8 @@ def test_a_pages_commands_and_examples_run(page, cli, desk, trained_run, request
             assert call.status == 0, (command, call.err)
     for example in manual.blocks(page, "python"):
         if "litert" not in example:
-            assert "___" in subprocess.check_output([sys.executable, "-c", example], text=True)
+            printed = subprocess.check_output([sys.executable, "-c", example], text=True)
+            assert ("'status'" if page == "severity.md" else "___") in printed
 
 
 @pytest.mark.parametrize("page", manual.PAGES)

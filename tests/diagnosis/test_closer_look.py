@@ -61,7 +61,7 @@ def test_a_small_leaf_is_found(model):
 
 
 def test_a_photo_without_a_leaf_shows_no_disease_and_no_heat_map(model, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("leafsight.cli.diagnose.load", lambda _: model)
+    monkeypatch.setattr("leafsight.cli.diagnose.load", lambda _, threads: model)
     photo = drawn.save(Image.new("RGB", (256, 256), GREY), tmp_path / "wall.png")
     call = cli("diagnose", photo, "--report", tmp_path / "r.html", "--heatmaps", tmp_path / "heat")
     page = (tmp_path / "r.html").read_text(encoding="utf-8")

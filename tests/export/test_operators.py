@@ -7,14 +7,17 @@ import torch
 from graphs import PIXELS, untrained_graph
 from torch import nn
 
+import leafsight
 from leafsight.diagnosis.loading import model_bytes
 from leafsight.diagnosis.model import Model
 from leafsight.errors import ModelError
 from leafsight.export.int8 import int8_file_bytes
+from leafsight.export.novelty import Guard
 from leafsight.export.onnx_file import model_file_bytes
 from leafsight.export.onnx_module import OPERATORS, OnnxModule
 from leafsight.networks.attention import ATTENTION_UNITS, CoordinateAttention
 from leafsight.networks.baselines import Chain
+from leafsight.networks.joined import Backbone
 from leafsight.networks.network import Network
 
 
@@ -23,19 +26,27 @@ def file_of(info, *layers):
     parts = nn.ModuleDict({"features": nn.Sequential(nn.Conv2d(3, 16, 3, 4), *layers)})
     parts["fc"] = nn.Linear(16, 3)
     network = Network(Chain(parts, ("pool", "flatten", "fc")))
-    return model_file_bytes(untrained_graph(network), info, PIXELS)
+    graph = untrained_graph(network)
+    stem = Network(Chain(nn.ModuleDict({"features": nn.Conv2d(3, 4, 8, 8)}), ()))
+    graph.guard = Guard(Backbone(stem, 64), torch.ones(1, 4), 0.0)
+    return model_file_bytes(graph, info, PIXELS)
 
 
 @pytest.fixture(scope="module")
-def files(model):
-    """The bundled models, and one with the layers that only other networks have."""
+def files(model, toy_data, tmp_path_factory):
+    """The bundled models, a taught one, and one with the layers that only other networks have."""
     attention = {name: unit(16) for name, unit in ATTENTION_UNITS.items()}
     attention["eca"].mix = nn.Conv1d(1, 1, 257, padding=128)  # Large enough for 8 bits.
     nn.init.ones_(attention["self-attention"].gain)
     others = (nn.ReLU(), nn.BatchNorm2d(16), nn.AdaptiveAvgPool2d(6), CoordinateAttention(16))
     odd = file_of(model.info, *attention.values(), *others)
     bundled = {name: model_bytes(name) for name in ("crops", "lite20")}
-    return bundled | {"odd": odd, "odd in 8 bits": int8_file_bytes(odd, model.info)}
+    taught = leafsight.teach(toy_data, tmp_path_factory.mktemp("taught") / "m.onnx", model=model)
+    return bundled | {
+        "taught": taught.file.read_bytes(),
+        "odd": odd,
+        "odd in 8 bits": int8_file_bytes(odd, model.info),
+    }
 
 
 def test_pytorch_computes_what_onnx_runtime_does_with_every_operator(files):
@@ -45,7 +56,8 @@ def test_pytorch_computes_what_onnx_runtime_does_with_every_operator(files):
         pixels = np.array(drawn.lab_leaf(side=model.info.framing.size))
         expected = model.read(pixels)
         for name, [value] in module(torch.from_numpy(pixels)[None]).items():
-            np.testing.assert_allclose(value, getattr(expected, name), rtol=0.01, atol=0.005)
+            if not name.startswith("untaught_"):
+                np.testing.assert_allclose(value, getattr(expected, name), rtol=0.01, atol=0.005)
         used |= module.operators
     assert used == set(OPERATORS)
 

@@ -7,7 +7,6 @@ import drawn
 import numpy as np
 import onnx
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -17,7 +16,6 @@ from leafsight.datasets.reading import read_examples
 from leafsight.datasets.seen import SeenPhotos
 from leafsight.diagnosis.memory import Memory
 from leafsight.export.int8 import int8_file_bytes
-from leafsight.export.onnx_module import OnnxModule
 from leafsight.photos.decoding import read_pixels
 from leafsight.support.text import csv_line
 from leafsight.teaching.lesson import Course, fit_lessons, with_recall
@@ -165,15 +163,13 @@ def test_suggestions_reach_a_rare_kind_and_skip_what_is_taught(cli, plum, tmp_pa
     assert kinds == {("fig", "healthy"), ("fig", "scab")}
 
 
-def test_a_taught_model_converts(plum):
+def test_a_taught_model_holds_in_8_bits(plum):
 
     model = leafsight.load(plum.file)
     pixels = read_pixels(leaf("plum", "rust", 50), model.info.framing)
     expected = model.read(pixels).probabilities
     small = leafsight.Model(int8_file_bytes(model.content, model.info)).read(pixels)
-    converted = OnnxModule(model.content)(torch.tensor(pixels[None]))["probabilities"][0]
     assert small.probabilities == pytest.approx(expected, abs=0.1)
-    assert converted.numpy() == pytest.approx(expected, abs=0.01)
 
 
 def test_field_work_needs_only_the_plain_install(toy_data, tmp_path):

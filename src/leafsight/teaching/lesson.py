@@ -238,7 +238,7 @@ def _regression(course: Course, used: NDArray[np.bool_], features: Floats, moves
     def loss_and_slope(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled * scales
         odds = start + (features @ weights) @ moves
-        shares = shares_of(odds)
+        shares = shares_of(odds.astype(np.float32, copy=False))
         total = odds[:, :-1].max(1) - np.log(shares[:, :-1].max(1))
         losses = total + np.logaddexp(0, odds[:, -1]) - (targets * odds).sum(1)
         slope = features.T @ ((shares - targets) @ moves.T * counts[:, None]) + weights

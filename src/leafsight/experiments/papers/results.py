@@ -63,7 +63,7 @@ def measured(runs: Sequence[FinishedRun], measure: str) -> Estimate | None:
     if len(shares) < len(runs):
         return None
     mean, photos = statistics.fmean(shares), round(statistics.fmean(n for _, n in parts))
-    bounds = wilson_interval(mean * photos, photos)
+    bounds = wilson_interval(mean * photos, photos) if photos else None
     return Estimate(
         100 * mean,
         bounds and (100 * bounds[0], 100 * bounds[1]),
