@@ -85,10 +85,14 @@ def test_another_codec_and_size_keep_its_answers(real_data, bundled, form):
     paths = [example.path for example in in_split(read_examples(real_data / "lite20.csv"), "val")]
     sure = [r for r in bundled.diagnose_many(paths[::50]) if r.confidence > 0.9]
     assert len(sure) > 12
+    quickly = {"enc_params": {"preset": "ultrafast"}} if form == "HEIF" else {}
     for result in sure:
         with Image.open(result.path) as photo:
             larger = photo.resize((480, 360), Image.Resampling.LANCZOS)
-        assert bundled.diagnose(drawn.encoded(larger, form, quality=90)).label == result.label
+        assert (
+            bundled.diagnose(drawn.encoded(larger, form, quality=90, **quickly)).label
+            == result.label
+        )
 
 
 def test_phone_photos_read_like_a_whole_upright_decode(real_data, bundled):

@@ -54,7 +54,13 @@ def test_a_pages_commands_and_examples_run(page, cli, desk, trained_run, request
             if "web" in command:
                 command += ["--runtime", request.getfixturevalue("web_runtime")]
             command += {
-                "train": ["--size", 64, *["--epochs", 1] * ("--minutes" not in command)],
+                "train": [
+                    "--weights",
+                    "none",
+                    "--size",
+                    64,
+                    *["--epochs", 1] * ("--minutes" not in command),
+                ],
                 "reproduce": ["--size", 64, "--rows", "gmax-se"],
                 "serve": ["--port", 0, "--host", "127.0.0.1"],
                 "download": ["--url", f"{url}/set.zip"],

@@ -46,15 +46,19 @@ def recounted(measure, pairs):
 
 @pytest.mark.parametrize("name", TABLES)
 def test_every_table_runs(cli, toy_data, shared_out, name):
-    call = cli("reproduce", name, "--data", toy_data, "--out", shared_out, *TOY)
+    table = TABLES[name]
+    # The other baselines are slow to train, and test_baselines.py checks their networks.
+    chosen = list(table.rows)[:: len(table.rows) - 1 if name.endswith("baselines") else 1]
+    more = ("--rows", ",".join(chosen)) * (len(chosen) < len(table.rows))
+    call = cli("reproduce", name, "--data", toy_data, "--out", shared_out, *TOY, *more)
     assert call.status == 0, call.err
-    table, rows = TABLES[name], rows_of(shared_out / f"{name}.csv")
+    rows = rows_of(shared_out / f"{name}.csv")
     assert [row["network"] for row in rows[:: len(table.measures)]] == list(table.rows)
-    assert {row["status"] for row in rows} == {"run"}
+    assert {row["status"] for row in rows if row["network"] in chosen} == {"run"}
     published = [paper for values in table.rows.values() for paper in values]
     assert [float(row["paper"]) if row["paper"] else None for row in rows] == published
     assert any(row["ours"] for row in rows)
-    for row in rows:
+    for row in (row for row in rows if row["status"] == "run"):
         predictions = rows_of(shared_out / f"runs/{row['network']}-seed0/predictions.csv")
         expected = recounted(row["measure"], [(p["label"], p["predicted"]) for p in predictions])
         assert (float(row["ours"]) if row["ours"] else None) == pytest.approx(expected, abs=0.006)

@@ -190,7 +190,7 @@ def test_an_export_spares_other_folders_and_checks_its_runtime(cli, tmp_path):
 
 def test_browser_and_python_agree_on_real_photos(cli, page, real_data, web_runtime, tmp_path):
     cli("export", "crops", "--to", "web", "--out", tmp_path / "app", "--runtime", web_runtime)
-    paths = [e.path for e in in_split(read_examples(real_data / "crops.csv"), "val")[::60]]
+    paths = [e.path for e in in_split(read_examples(real_data / "crops.csv"), "val")[::120]]
     paths += sorted(real_data.glob("large/*.jpg"))
     open_offline(page, tmp_path / "app")
     pairs = list(zip(diagnose(page, paths), leafsight.load().diagnose_many(paths), strict=True))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from leafsight.diagnosis.memory import Memory
 from leafsight.diagnosis.results import Floats, Reading
-from leafsight.support.iteration import grouped, in_turns
+from leafsight.support.iteration import chunks, grouped, in_turns
 from leafsight.taxonomy.labels import as_other, crop_of, crops_in, is_healthy, is_other, label_key
 from leafsight.teaching.optimising import minimise
 
@@ -29,10 +29,13 @@ _MOST_TAUGHT_LANDMARKS, _MOST_REMEMBERED_LANDMARKS = 800, 300
 MOST_RECALLED = 2000
 _SURE_ODDS = 5.0
 _LEAST_FAMILIAR = 0.5
+_ROWS_AT_ONCE = 1000
 
 
 def kernel(likeness: Floats) -> Floats:
-    return np.square(np.maximum(likeness, np.float32(0)))
+    alike = np.maximum(likeness, np.float32(0))
+    alike *= alike
+    return alike
 
 
 def recall(likeness: Floats) -> Floats:
@@ -111,7 +114,11 @@ class Lesson:
 
     def readings(self, course: Course, rows: NDArray[np.intp], limit: float) -> list[Reading]:
         """As the taught model file gives them. `limit` is its threshold of novelty."""
-        likeness = (course.points @ course.points[self.landmarks].T)[rows]
+        parts = chunks(rows.tolist(), _ROWS_AT_ONCE)
+        return [one for part in parts for one in self._readings(course, part, limit)]
+
+    def _readings(self, course: Course, rows: list[int], limit: float) -> list[Reading]:
+        likeness = course.points[rows] @ course.points[self.landmarks].T
         odds = course.starting_odds[rows] + kernel(likeness) @ self.weights
         shares = shares_of(odds + recall(likeness) @ self.recalled)
         nearest = likeness[:, course.memory.taught[self.landmarks]].max(1, initial=-1e9)
@@ -152,12 +159,13 @@ def fit_lessons(course: Course, used: NDArray[np.bool_], freedoms: Sequence[floa
     to_own, others = course.points @ course.points[own].T, np.flatnonzero(used & ~taught)
     near = others[np.argsort(-to_own[others].max(1))[:_MOST_REMEMBERED_LANDMARKS]]
     landmarks = np.concatenate((own, near))
-    features = kernel(np.hstack((to_own, course.points @ course.points[near].T)))
+    nearest_other = np.sort(to_own[own], 1)[:, -2:][:, 0]
+    del to_own
+    features = kernel(course.points @ course.points[landmarks].T)
     # Nyström's method: in these terms the kernel's penalty is a plain sum of squares.
     spreads, mixes = np.linalg.eigh(features[landmarks])
     whitening = mixes[:, spreads > 1e-2] / np.sqrt(spreads[spreads > 1e-2])
     features = features[used] @ whitening
-    nearest_other = np.sort(to_own[own], 1)[:, -2:][:, 0]
     familiar = float(np.quantile(nearest_other, 0.05).clip(_LEAST_FAMILIAR, SIMILAR))
     lessons = []
     for freedom in freedoms:
