@@ -1,5 +1,6 @@
 from dataclasses import replace
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -7,7 +8,11 @@ import torch
 import leafsight
 from leafsight.datasets.reading import read_examples
 from leafsight.errors import UsageError
+from leafsight.networks.published.fused_resnet import attention_units
 from leafsight.support.text import csv_line
+from leafsight.training.guard import guarding_model
+from leafsight.training.optimizers import build_optimizer
+from leafsight.training.run_folder import RunFolder
 from leafsight.training.settings import Options, resolve_settings
 from leafsight.training.starting_weights import starting_network
 
@@ -45,6 +50,28 @@ def test_the_last_layer_is_kept_for_the_labels_that_the_start_has(toy_data):
         scab - healthy, learned["apple___scab"] - learned["apple___healthy"], atol=1e-5
     )
     assert not fig.any()
+
+
+def test_freezing_a_resnet_leaves_all_its_attention_to_learn(toy_data):
+    options = Options("ca-resnet50-wamsff", "resnet-short", weights="none", freeze="stage2")
+    settings, start = resolve_settings(toy_data, options)
+    network = starting_network(replace(settings, labels=["a", "b"]), start).train()
+    groups = build_optimizer(network, settings.recipe).param_groups
+    rates = {parameter: group["rate"] for group in groups for parameter in group["params"]}
+    body, units = network.body, attention_units(network)
+    usual = rates[body.stage3[0].conv1.weight]
+    assert body.stage2[0].conv1.weight not in rates
+    assert not body.stage2[0].bn1.training
+    assert [unit.squeeze[1].training for unit in units] == [True] * 16
+    added = (*units, body.fusion.weighted)
+    assert all(rates[parameter] > usual for module in added for parameter in module.parameters())
+
+
+def test_a_run_from_a_run_keeps_the_guard_of_the_first_start(trained_run, tmp_path):
+    run, few = RunFolder(tmp_path), SimpleNamespace(part=lambda _: range(30))
+    for first_start, guard in (("crops", "crops"), ("imagenet", None), (str(tmp_path), None)):
+        run.write_settings(replace(trained_run.read_settings(), weights=first_start))
+        assert getattr(guarding_model(str(tmp_path), few), "name", None) == guard
 
 
 def test_a_model_of_few_photos_abstains_as_its_start_did(cli, real_data, tmp_path):

@@ -54,7 +54,7 @@ def diagnose(
     if example:
         from leafsight.diagnosis.example_leaf import draw_leaf
 
-        say("This is a drawing, not a photo, so the model may well be unsure of it.")
+        say("This leaf is a drawing. For a photo of your own: leafsight diagnose PHOTO")
         names, sources = ["a drawing of a leaf", *names], [draw_leaf(), *sources]
 
     cards = diagnosed_cards(loaded, names, sources, crop, heatmaps, thumbnails=report is not None)

@@ -21,7 +21,7 @@ LEAST_DETAIL = 1.4
 
 def is_due(first: Diagnosis, reading: Reading) -> bool:
     """On a photo that the model was taught, the user's word stands."""
-    if (reading.recognition or 0) > 0.9:
+    if reading.was_taught:
         return False
     return first.health != "sick" and first.doubt in (None, "close_call", "unfamiliar", "no_leaf")
 

@@ -29,6 +29,7 @@ Health: TypeAlias = Literal["healthy", "sick", "unknown"]
 
 # Such a photo says nothing about a plant, either way.
 NOTHING_SEEN: tuple[Doubt, ...] = ("dark", "blurred", "no_leaf")
+RECOGNISED = 0.9
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Reading:
     sickness: float | None = None
     embedding: Floats | None = None
     recognition: float | None = None  # Of a taught model: 1 for a photo that it was taught.
+
+    @property
+    def was_taught(self) -> bool:
+        return (self.recognition or 0) > RECOGNISED
 
 
 OUTPUT_NAMES = tuple(output.name for output in fields(Reading))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -87,6 +88,44 @@ class SelfAttention(nn.Module):
         return x + self.gain * attended[:, 0].transpose(1, 2).unflatten(2, x.shape[2:])
 
 
+def _row_and_column_means(x: Tensor) -> tuple[Tensor, Tensor]:
+    return F.avg_pool2d(x, (1, x.shape[3])), F.avg_pool2d(x, (x.shape[2], 1))
+
+
+# Autograd's own gradients of the next two take a third of CA-ResNet-50's step on a CPU.
+class _LineMeans(torch.autograd.Function):
+    """The means of the rows, then of the columns, as one column."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.size = x.shape[2:]
+        rows, columns = _row_and_column_means(x)
+        return torch.cat((rows, columns.transpose(2, 3)), dim=2)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        height, width = ctx.size
+        rows, columns = gradient.permute(0, 2, 3, 1).contiguous().split(ctx.size, dim=1)
+        return (rows / width + columns.transpose(1, 2) / height).permute(0, 3, 1, 2)
+
+
+class _LineGates(torch.autograd.Function):
+    """A map times the sigmoids of its rows' and its columns' logits."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, row_logits: Tensor, column_logits: Tensor) -> Tensor:
+        rows, columns = row_logits.sigmoid(), column_logits.sigmoid()
+        ctx.save_for_backward(x, rows, columns)
+        return (x * rows).mul_(columns)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        x, rows, columns = ctx.saved_tensors
+        of_x = (gradient * rows).mul_(columns)
+        of_rows, of_columns = _row_and_column_means(of_x * x)
+        return of_x, of_rows * x.shape[3] * (1 - rows), of_columns * x.shape[2] * (1 - columns)
+
+
 class CoordinateAttention(nn.Module):
     """Hou, Zhou and Feng, "Coordinate Attention for Efficient Mobile Network Design", 2021."""
 
@@ -101,11 +140,11 @@ class CoordinateAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         height, width = x.shape[2:]
-        row_means, column_means = F.avg_pool2d(x, (1, width)), F.avg_pool2d(x, (height, 1))
-        joined = torch.cat((row_means, column_means.transpose(2, 3)), dim=2)
-        rows, columns = self.squeeze(joined).split((height, width), dim=2)
-        x = x * torch.sigmoid(self.row_gate(rows))
-        return x * torch.sigmoid(self.column_gate(columns)).transpose(2, 3)
+        rows, columns = self.squeeze(_LineMeans.apply(x)).split((height, width), dim=2)
+        gated: Tensor = _LineGates.apply(
+            x, self.row_gate(rows), self.column_gate(columns).transpose(2, 3)
+        )
+        return gated
 
 
 ATTENTION_UNITS: dict[str, Callable[[int], nn.Module]] = {

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import torch
@@ -100,11 +100,12 @@ class Network(nn.Module):
     def last_layer(self) -> nn.Linear | nn.Conv2d:
         return [m for m in self.modules() if isinstance(m, nn.Linear | nn.Conv2d)][-1]
 
-    def freeze_through(self, name: str) -> None:
+    def freeze_through(self, name: str, but: Iterable[nn.Module] = ()) -> None:
         """Fix the weights and batch statistics of the named layer and of all before it."""
         last = list(self.layer(name).modules())[-1]
         modules = list(self.body.modules())
-        self._frozen = modules[: modules.index(last) + 1]
+        spared = {part for module in but for part in module.modules()}
+        self._frozen = [m for m in modules[: modules.index(last) + 1] if m not in spared]
         for module in self._frozen:
             for parameter in module.parameters(recurse=False):
                 parameter.requires_grad_(False)

@@ -40,7 +40,7 @@ def suggest(
         if reading.embedding is None:
             raise ModelError(f"{loaded.name} is from leafsight 0.3 or before: it has no embedding.")
         verdict = judge.verdict(reading)
-        if verdict.doubt in NOTHING_SEEN or (reading.recognition or 0) > 0.9:
+        if verdict.doubt in NOTHING_SEEN or reading.was_taught:
             return None
         return path, reading.embedding, 1 - (verdict.confidence or 0)
 

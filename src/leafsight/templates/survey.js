@@ -108,11 +108,10 @@ function showCounted({ block, label, state }) {
 }
 
 function save() {
-  const cell = (text) => `"${/^'*\s*[=+\-@\t\r]/.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
   const rows = photos
     .filter((photo) => corrections.has(photo.path))
-    .map(({ path, plant }) => [path, corrections.get(path), `${plant.block}/${plant.name}`].map(cell).join(","));
-  const file = new Blob([`\ufeffpath,label,group\r\n${rows.join("\r\n")}\r\n`], { type: "text/csv" });
+    .map(({ path, plant }) => ({ path, label: corrections.get(path), group: `${plant.block}/${plant.name}` }));
+  const file = csvFile(["path", "label", "group"], rows);
   element("a", { href: URL.createObjectURL(file), download: "corrections.csv" }).click();
   unsaved = false;
 }

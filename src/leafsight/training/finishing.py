@@ -43,7 +43,7 @@ def finish_run(
 ) -> None:
     say(f"Calibrating and scoring the best epoch, {checkpoint.best_epoch().epoch}.")
     network = inference_form(run.best_network())
-    guard = guard_for(start, corpus) if export else None
+    guard = guard_for(settings.weights, corpus) if export else None
     calibrated = calibrate(network, corpus.labels, corpus.examples, corpus.batches, device, guard)
     conditions = [label for label in corpus.labels if not is_other(label)]
     scores = {split: score(part, conditions, split) for split, part in calibrated.outcomes.items()}

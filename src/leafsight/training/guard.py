@@ -4,29 +4,45 @@ Fine-tuning on a few photos forgets both. So the start stays in the model file a
 the user's kind of photo from those that it remembers.
 """
 
+import contextlib
+
 import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 
 from leafsight.diagnosis.memory import Memory
+from leafsight.errors import LeafsightError
 from leafsight.export.novelty import Guard
 from leafsight.networks.joined import Backbone, embedding_of
 from leafsight.taxonomy.labels import crop_of, crops_in, is_no_leaf, is_other
 from leafsight.training.inputs.corpus import Corpus
-from leafsight.training.starting_weights import StoredModel, TrainedModel
+from leafsight.training.starting_weights import EarlierRun, StoredModel, parse_weights
 
 # With more, a model's own measure of novelty holds.
-MOST_PHOTOS_GUARDED = 1000
+_MOST_PHOTOS_GUARDED = 1000
 _INVERSE_PENALTY = 30.0
 
 
+def guarding_model(weights: str, corpus: Corpus) -> StoredModel | None:
+    """The model that a run with few photos descends from, directly or through other runs."""
+    if len(corpus.part("train")) > _MOST_PHOTOS_GUARDED:
+        return None
+    visited = set()
+    with contextlib.suppress(LeafsightError):  # An earlier run may be gone.
+        start = parse_weights(weights)
+        while isinstance(start, EarlierRun) and start.name not in visited:
+            visited.add(start.name)
+            start = parse_weights(start.starting_weights)
+        if isinstance(start, StoredModel) and start.info.memory and start.weights_file.is_file():
+            return start
+    return None
+
+
 @torch.no_grad()
-def guard_for(start: TrainedModel | None, corpus: Corpus) -> Guard | None:
+def guard_for(weights: str, corpus: Corpus) -> Guard | None:
+    if not (start := guarding_model(weights, corpus)):
+        return None
     train = corpus.part("train")
-    if not isinstance(start, StoredModel) or not start.info.memory:
-        return None
-    if len(train) > MOST_PHOTOS_GUARDED:
-        return None
     backbone = Backbone(start.network(), start.framing.size).eval()
     batches = (backbone(torch.from_numpy(pixels)) for pixels in corpus.batches(train))
     own = torch.cat([embedding_of(maps.mean((2, 3))) for maps in batches]).numpy()

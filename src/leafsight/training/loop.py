@@ -18,7 +18,7 @@ from leafsight.networks.network import Network
 from leafsight.support.progress import Progress, say
 from leafsight.support.text import duration
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
-from leafsight.training.guard import MOST_PHOTOS_GUARDED
+from leafsight.training.guard import guarding_model
 from leafsight.training.hardware import describe_hardware
 from leafsight.training.inputs.corpus import Corpus
 from leafsight.training.inputs.loader import Batch, EpochSampler, training_loader
@@ -26,7 +26,6 @@ from leafsight.training.objective import Criterion, Distillation
 from leafsight.training.optimizers import build_optimizer, learning_rate_at
 from leafsight.training.recipes import Recipe
 from leafsight.training.run_folder import Checkpoint, EpochMetrics, RunSettings
-from leafsight.training.starting_weights import BUNDLED_WEIGHTS
 
 # In a shorter epoch, batch norm's running averages lag behind the weights.
 _STEPS_FOR_RUNNING_AVERAGES = 20
@@ -193,10 +192,7 @@ def _budget(
         return StepBudget(settings.recipe.epochs * steps, epochs_done * steps)
     closing_photos = 2 * len(corpus.part("val")) + len(corpus.part("test"))
     closing_photos += len(novelty_sample(corpus.part("train"))[0])
-    guarded = (
-        settings.weights == BUNDLED_WEIGHTS and len(corpus.part("train")) <= MOST_PHOTOS_GUARDED
-    )
-    networks = 1 + guarded
+    networks = 2 if guarding_model(settings.weights, corpus) else 1
     return TimeBudget(settings.minutes, clock, epochs_done > 0, networks * closing_photos, networks)
 
 

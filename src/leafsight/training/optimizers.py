@@ -1,13 +1,15 @@
 """A recipe's optimiser and its learning-rate schedule."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import torch
+from torch import nn
 
 from leafsight.networks.fused_mobilenet import LesionBranch
 from leafsight.networks.network import Network
-from leafsight.networks.published.fused_resnet import MultiScaleFusion
+from leafsight.networks.published.fused_resnet import MultiScaleFusion, attention_units
 from leafsight.training.recipes import Recipe
 from leafsight.training.soap import Soap
 
@@ -17,6 +19,8 @@ _WARM_UP_SHARE = 0.03
 _DECAY_SHARE = 0.75
 # The fusion's last convolution has 3,072 inputs and no norm after it, so Adam's steps add up there.
 _MERGE_RATE = 0.02
+_ATTENTION_RATE = 2.0
+_FUSION_WEIGHTS_RATE = 5.0  # Seven numbers, which must move by about 1 to matter.
 
 
 def build_optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
@@ -36,6 +40,10 @@ def build_optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
     ]
     if recipe.new_layer_rate != 1:
         groups = _with_faster(groups, _new_parameters(network), recipe.new_layer_rate)
+    if recipe.favours_additions and (units := attention_units(network)):
+        groups = _with_faster(groups, _ids(units), _ATTENTION_RATE)
+    if recipe.favours_additions and fusions:
+        groups = _with_faster(groups, _ids(f.weighted for f in fusions), _FUSION_WEIGHTS_RATE)
     match recipe.optimizer:
         case "soap":
             return Soap(groups, recipe.learning_rate)
@@ -50,7 +58,11 @@ def build_optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
 def _new_parameters(network: Network) -> set[int]:
     last = network.last_layer()
     branches = (module for module in network.modules() if isinstance(module, LesionBranch))
-    return {id(parameter) for module in (last, *branches) for parameter in module.parameters()}
+    return _ids((last, *branches))
+
+
+def _ids(modules: Iterable[nn.Module]) -> set[int]:
+    return {id(parameter) for module in modules for parameter in module.parameters()}
 
 
 def _with_faster(groups: list[Group], faster: set[int], factor: float) -> list[Group]:

@@ -127,7 +127,6 @@ def _start_again(settings: RunSettings, begun: bool) -> TrainedModel | str:
         return parse_weights(settings.weights)
     with contextlib.suppress(LeafsightError):
         if isinstance(start := parse_weights(settings.weights), StoredModel):
-            start.network()
             return start
     return NO_WEIGHTS
 

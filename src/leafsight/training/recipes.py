@@ -7,7 +7,6 @@ from leafsight.errors import UsageError
 from leafsight.photos.decoding import Framing
 
 _SIZE_STEP = 16
-_GROWTH_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -26,20 +25,23 @@ class Recipe:
     balance: float = 0.0  # At 1 an epoch draws every class equally often; at 0, every photo.
     held_out: float = 0.15  # Of unsplit data: the share for validation, and again for the test.
     first_size: int | None = None  # Early steps on smaller photos cost less.
+    growth_share: float = 0.8  # Of the steps, those before the photos reach their full size.
     # How much more often a source's photos are drawn.
     source_weights: dict[str, float] = field(default_factory=dict)
     new_layer_rate: float = 1.0  # The layers without pretrained weights learn this much faster.
     # Depthwise kernels past 3×3 have few weights, and a gradient that is slow on a CPU.
     fixed_wide_kernels: bool = False
-    freeze: str | None = None  # The default of --freeze, for the networks made on MobileNetV3.
+    # The attention and fusion added to ResNet-50 learn faster, and --freeze passes over them.
+    favours_additions: bool = False
+    freeze: str | None = None  # The default of --freeze, for leafsight's own pretrained networks.
     last_layer_only: bool = False  # A logistic regression then replaces the epochs.
     from_imagenet: bool = False  # Start there, and not from the bundled model.
 
     def size_at(self, progress: float) -> int:
         last = self.framing.size
-        if self.first_size is None or progress >= _GROWTH_SHARE:
+        if self.first_size is None or progress >= self.growth_share:
             return last
-        growth = (last - self.first_size) * progress / _GROWTH_SHARE
+        growth = (last - self.first_size) * progress / self.growth_share
         return min(self.first_size + int(growth // _SIZE_STEP) * _SIZE_STEP, last)
 
     def work_done(self, progress: float) -> float:
@@ -67,6 +69,7 @@ _FINETUNE = Recipe(
     pretrained=True,
     weight_decay=0.02,
     label_smoothing=0.05,
+    favours_additions=True,
 )
 _TRANSFER = replace(
     _FINETUNE,
@@ -167,6 +170,18 @@ _ALL = (
         augmentation="resnet-paper",
         pretrained=True,
         held_out=0.2,
+    ),
+    replace(
+        _FINETUNE,
+        name="resnet-short",
+        learning_rate=0.003,  # These weights are large, and hardly move at the usual rates.
+        new_layer_rate=2.0,
+        batch_size=32,
+        epochs=8,
+        held_out=0.2,
+        first_size=80,
+        growth_share=0.95,
+        freeze="stage2",
     ),
 )
 RECIPES = {recipe.name: recipe for recipe in _ALL}

@@ -20,6 +20,7 @@ from leafsight.errors import LeafsightError, UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
+from leafsight.networks.published.fused_resnet import attention_units
 from leafsight.photos.decoding import read_pixels
 from leafsight.support.files import write_atomically
 from leafsight.support.iteration import chunks, map_in_order
@@ -38,7 +39,7 @@ class StoredModel:
 
     def __init__(self, name: str) -> None:
         self.name, self._model = name, load(name)
-        self._weights = (
+        self.weights_file = (
             _weights_file(name)
             if name in bundled_names()
             else Path(name).with_suffix(".safetensors")
@@ -49,9 +50,9 @@ class StoredModel:
         self.network_name = self.info.origin.network.split(" + ")[0]
 
     def network(self) -> Network:
-        if not self._weights.is_file():
+        if not self.weights_file.is_file():
             raise UsageError(f"{self.name} has no weights for PyTorch beside it. Give its run.")
-        state = load_file(self._weights)
+        state = load_file(self.weights_file)
         network = build_network(self.network_name, len(self.labels))
         network.load_state_dict(state)
         return network.eval()
@@ -78,7 +79,7 @@ class EarlierRun:
         self.name, self._run = str(path), RunFolder(path)
         self._settings = self._run.read_settings()
         self.labels, self.network_name = self._settings.labels, self._settings.network
-        self.framing = self._settings.recipe.framing
+        self.framing, self.starting_weights = self._settings.recipe.framing, self._settings.weights
 
     def network(self) -> Network:
         return self._run.best_network()
@@ -154,7 +155,8 @@ def starting_network(settings: RunSettings, start: TrainedModel | str) -> Networ
     if not isinstance(start, str):
         _take_over(network, start.network(), start.labels, settings.labels)
     if settings.freeze and settings.freeze != NO_FREEZE:
-        network.freeze_through(settings.freeze)
+        spared = attention_units(network) if settings.recipe.favours_additions else []
+        network.freeze_through(settings.freeze, but=spared)
     if settings.recipe.fixed_wide_kernels and settings.weights != NO_WEIGHTS:
         for layer in network.modules():
             if isinstance(layer, nn.Conv2d) and layer.groups > 1 and layer.kernel_size[0] > 3:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from leafsight.diagnosis import closer_look
 from leafsight.diagnosis.heatmaps import CONTOURS, LEGEND, LINE_COLOUR
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.results import NOTHING_SEEN
+from leafsight.diagnosis.results import NOTHING_SEEN, RECOGNISED
 from leafsight.diagnosis.verdicts import REASONS, SUMMARIES, TOP_COUNT
 from leafsight.segmentation import measuring
 from leafsight.segmentation.model import DECODED_SIDE, SeverityModel
@@ -34,6 +34,7 @@ MEDIA_TYPES = {
     "svg": "image/svg+xml",
 }
 _FOLDER = Path(__file__).parent / "page"
+_CSV_SCRIPT = Path(__file__).parent.parent / "templates" / "csv.js"
 
 
 def about_model(model: Model) -> dict[str, Any]:
@@ -58,6 +59,7 @@ def about_model(model: Model) -> dict[str, Any]:
             "zoom": closer_look.ZOOM,
             "most_windows": closer_look.MOST_WINDOWS,
             "least_detail": closer_look.LEAST_DETAIL,
+            "recognised": RECOGNISED,
             "top_count": TOP_COUNT,
             "other_crops_weight": thresholds.other_crops_weight,
             "crops_without_healthy": crops_without_healthy(model.info.labels),
@@ -86,7 +88,7 @@ def _about_label(label: str, model: Model) -> dict[str, Any]:
 
 
 def page_files(engine: Literal["server", "browser"]) -> dict[str, bytes]:
-    files = (*_FOLDER.iterdir(), *(_FOLDER / engine).iterdir())
+    files = (*_FOLDER.iterdir(), *(_FOLDER / engine).iterdir(), _CSV_SCRIPT)
     return {file.name: file.read_bytes() for file in files if file.suffix[1:] in MEDIA_TYPES}
 
 

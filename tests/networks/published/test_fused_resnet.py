@@ -55,8 +55,13 @@ def test_coordinate_attention_equals_timms():
     pairs = zip(ours.state_dict().values(), theirs.state_dict().values(), strict=True)
     for own, other in pairs:
         own.copy_(other)
-    x = torch.randn(2, 512, 5, 7)
+    x, weights = torch.randn(2, 512, 5, 7, requires_grad=True), torch.randn(2, 512, 5, 7)
     torch.testing.assert_close(ours(x), theirs(x))
+    own, other = (
+        torch.autograd.grad((unit(x) * weights).sum(), (x, *unit.parameters()))
+        for unit in (ours, theirs)
+    )
+    torch.testing.assert_close(own, other, atol=1e-4, rtol=1e-4)
 
 
 @torch.no_grad()

@@ -102,6 +102,7 @@ def _resnet_table(title: str, base: str, others: tuple[str, ...]) -> Table:
 
 
 TABLES = {
+    "headline": _lite_table("Model_Lite and ResNet-18", {"model-lite": "resnet18"}),
     "groups": _lite_table(
         "Grouped convolutions",
         dict.fromkeys((*_GROUPS, "resnet18-separable"), "resnet18"),

@@ -98,6 +98,11 @@ class FusedResNet(Body):
         return self.classifier(channel_means(x))
 
 
+def attention_units(network: nn.Module) -> list[nn.Module]:
+    blocks = (module for module in network.modules() if isinstance(module, Bottleneck))
+    return [block.se for block in blocks if isinstance(block.se, CoordinateAttention)]
+
+
 @torch.no_grad()
 def _add_attention(block: Bottleneck) -> None:
     unit = CoordinateAttention(block.conv3.out_channels)

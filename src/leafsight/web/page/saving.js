@@ -1,22 +1,10 @@
 // The trip as files: results with the command line's columns, and the export that `leafsight survey` reads.
+import { csvFile } from "./csv.js";
 import { plantVerdict, verdictOf } from "./trip.js";
 import { zip } from "./zip.js";
 
 const RESULT_COLUMNS = "path status label confidence reason health crop shortlist summary block plant found severity lesions".split(" ");
 const TRIP_COLUMNS = "path block plant crop time latitude longitude correction".split(" ");
-const FORMULA = /^'*\s*[=+\-@\t\r]/;
-
-function cell(value) {
-  if (Array.isArray(value)) return cell(value.join("; "));
-  if (typeof value !== "string") return value ?? "";
-  return `"${FORMULA.test(value) ? "'" : ""}${value.replaceAll('"', '""')}"`;
-}
-
-function csv(columns, rows) {
-  const lines = [columns, ...rows.map((row) => columns.map((name) => cell(row[name])))];
-  // Without the mark at the start, Excel misreads accents.
-  return new Blob([`\ufeff${lines.map((line) => line.join(",")).join("\r\n")}\r\n`], { type: "text/csv" });
-}
 
 function download(name, blob) {
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: name });
@@ -30,7 +18,7 @@ export function saveResults(trip, about) {
     if (photos.length > 1) own.push({ ...plantVerdict(photos, about), path: "all photos together" });
     return own.map((row) => ({ ...row, block, plant }));
   });
-  download("leafsight.csv", csv(RESULT_COLUMNS, rows));
+  download("leafsight.csv", csvFile(RESULT_COLUMNS, rows));
 }
 
 // A name that every file system takes. The true one is in trip.csv.
@@ -46,5 +34,5 @@ export async function exportTrip(trip) {
       files.push([path, await trip.blob(photo, "file")]);
     }
   }
-  download(`trip-${rows[0].time.slice(0, 10)}.zip`, await zip([["trip.csv", csv(TRIP_COLUMNS, rows)], ...files]));
+  download(`trip-${rows[0].time.slice(0, 10)}.zip`, await zip([["trip.csv", csvFile(TRIP_COLUMNS, rows)], ...files]));
 }

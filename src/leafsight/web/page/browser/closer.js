@@ -1,8 +1,10 @@
 // A second look at the part of a photo that leaves most doubt: the twin of diagnosis/closer_look.py.
 import { summaryOf } from "./verdicts.js";
 
-export const isDue = (first, reading) =>
-  !(reading.recognition > 0.9) && first.health !== "sick" && [undefined, "close_call", "unfamiliar", "no_leaf"].includes(first.doubt);
+export const isDue = (first, reading, about) =>
+  !(reading.recognition > about.rules.recognised) &&
+  first.health !== "sick" &&
+  [undefined, "close_call", "unfamiliar", "no_leaf"].includes(first.doubt);
 export const decides = (first, closer) =>
   first.doubt === "no_leaf" ? [undefined, "close_call"].includes(closer.doubt) : closer.health === "sick";
 export const objects = (first, reading) => first.health === "healthy" && reading.sickness > 0.5;

@@ -41,7 +41,7 @@ export async function startEngine({ report, offerUpdate }) {
     const [photo, margin] = [await decode(file, least), Math.floor((stretch - size) / 2)];
     let reading = await read(cutOut(photo.resized(stretch, stretch), stretch, margin, margin, size));
     let [result, corner] = [verdict(reading, about, crop)];
-    if (about.thresholds.closer_look && Math.min(photo.width, photo.height) >= least && reading.heatmaps && closer.isDue(result, reading)) {
+    if (about.thresholds.closer_look && Math.min(photo.width, photo.height) >= least && reading.heatmaps && closer.isDue(result, reading, about)) {
       const detail = photo.resized(zoom * stretch, zoom * stretch);
       for (const window of closer.windowsFor(result, reading, about, crop)) {
         const [top, left] = window.map((place) => Math.floor((place * size) / reading.heatmaps.dims[2]));
