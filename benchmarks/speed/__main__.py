@@ -1,45 +1,48 @@
-"""leafsight and its peers, side by side in one run.
+"""Every feature through every interface, and beside its peers. Linux only.
 
-    python benchmarks/speed LARGE_JPEGS LIST --peers PYTHON [--rounds 5] [--only PART...]
+    python benchmarks/speed LISTS [--only PART...] [--peers PYTHON] [--rounds 5]
 
-LIST holds small labelled photos. PYTHON is that of another environment, which has timm, ultralytics
-and onnxruntime.
+LISTS is the folder with crops.csv, masks.csv and large/. PYTHON is that of another environment,
+which has timm, ultralytics and onnxruntime. The parts `diagnosing` and `training` need it.
 """
 
 import argparse
-import random
 import tempfile
 from pathlib import Path
 
+from browser import time_browser
+from calls import time_calls
+from commands import time_commands
 from diagnosing import time_diagnosing
 from networks_alone import time_networks
+from photos import Photos
 from training import time_training
 
-from leafsight.datasets.reading import read_examples
-from leafsight.photos.finding import photos_under
-
-PARTS = ("networks", "diagnosing", "training")
+PARTS = ("diagnosing", "commands", "calls", "browser", "networks", "training")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("large", type=Path)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--peers", required=True)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("lists", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--peers")
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    examples = read_examples(arguments.data)
-    random.Random(0).shuffle(examples)
+    peers, rounds = arguments.peers, arguments.rounds
+    if not peers and {"diagnosing", "training"} & set(arguments.only):
+        parser.error("Give --peers, or leave out diagnosing and training.")
     with tempfile.TemporaryDirectory() as name:
-        folder, peers, rounds = Path(name), arguments.peers, arguments.rounds
-        if "networks" in arguments.only:
-            time_networks()
-        if "diagnosing" in arguments.only:
-            large, small = list(photos_under(arguments.large)), [e.path for e in examples[:250]]
-            time_diagnosing(large, small, folder, peers, rounds)
-        if "training" in arguments.only:
-            time_training(examples, folder, peers, rounds)
+        photos = Photos(arguments.lists.resolve(), Path(name))
+        parts = {
+            "diagnosing": lambda: time_diagnosing(photos, peers, rounds),
+            "commands": lambda: time_commands(photos),
+            "calls": lambda: time_calls(photos, 3 * rounds),
+            "browser": lambda: time_browser(photos, rounds),
+            "networks": time_networks,
+            "training": lambda: time_training(photos.examples, photos.folder, peers, rounds),
+        }
+        for part in arguments.only:
+            parts[part]()
 
 
 main()

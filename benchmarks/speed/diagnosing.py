@@ -1,13 +1,9 @@
 """Whole processes, from start to exit."""
 
-import itertools
-import sys
-import time
 from functools import partial
 
 from networks_alone import exported
-from PIL import Image
-from rounds import HERE, compare, output_of
+from rounds import HERE, LEAFSIGHT, compare, output_of, seconds_of
 
 from leafsight.diagnosis.loading import bundled_names
 from leafsight.networks.catalogue import build_network
@@ -20,43 +16,16 @@ PEERS = {
 }
 
 
-def time_diagnosing(large, small, folder, peers, rounds):
-    network = folder / "peer.onnx"
+def time_diagnosing(photos, peers, rounds):
+    network = photos.folder / "peer.onnx"
     network.write_bytes(exported(build_network("mobilenet-v3-small", 38)))
-    jpegs = [_as_jpeg(photo, folder / f"small{n}.jpg") for n, photo in enumerate(small)]
-    own = (sys.executable, "-m", "leafsight", "diagnose", "--format", "json", "--model")
-    for title, photos, count in (
-        ("One phone photo", large, 1),
-        ("200 phone photos", large, 200),
-        ("5,000 small JPEGs", jpegs, 5000),
+    own = (*LEAFSIGHT, "diagnose", "--format", "json", "--model")
+    for title, work, repeats in (
+        ("One phone photo", photos.linked(photos.phone, 1), 3 * rounds),
+        ("200 phone photos", photos.linked(photos.phone, 200), rounds),
+        ("1,000 small JPEGs", photos.linked(photos.small, 1000), rounds),
     ):
-        work = _linked(photos, count, folder / str(count))
-        commands = {f"leafsight, {name}": (*own, name, work) for name in bundled_names()}
+        commands = {name: (*own, name, work) for name in bundled_names()}
         commands |= {n: (peers, HERE / "peers" / file, work, network) for n, file in PEERS.items()}
-        measures = {name: partial(_seconds, command) for name, command in commands.items()}
-        repeats = 3 * rounds if count == 1 else rounds
-        compare(
-            f"{title}, seconds",
-            measures,
-            repeats,
-            ["leafsight, crops", "leafsight, crops-small", "decoding alone"],
-        )
-
-
-def _as_jpeg(photo, file):
-    with Image.open(photo) as image:
-        image.convert("RGB").save(file, quality=90)
-    return file
-
-
-def _linked(photos, count, folder):
-    folder.mkdir()
-    for number, photo in enumerate(itertools.islice(itertools.cycle(photos), count)):
-        (folder / f"{number}.jpg").symlink_to(photo.resolve())
-    return folder
-
-
-def _seconds(command):
-    started = time.perf_counter()
-    output_of(*command)
-    return time.perf_counter() - started
+        measures = {name: partial(seconds_of, output_of, *how) for name, how in commands.items()}
+        compare(f"{title}, seconds", measures, repeats, ["crops", "crops-small", "decoding alone"])

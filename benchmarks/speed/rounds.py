@@ -3,11 +3,14 @@
 import os
 import statistics
 import subprocess
+import sys
+import time
 from pathlib import Path
 
 from leafsight.support.text import text_table
 
 HERE = Path(__file__).parent
+LEAFSIGHT = (sys.executable, "-m", "leafsight")
 
 
 def compare(title, measures, rounds, against, digits=2):
@@ -26,6 +29,12 @@ def output_of(*command):
     if done.returncode:
         raise SystemExit(done.stderr)
     return done.stdout
+
+
+def seconds_of(work, *arguments):
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
 
 
 def _spread(values, digits):

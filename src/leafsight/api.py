@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 from leafsight.diagnosis.loading import DEFAULT_MODEL, as_model
 from leafsight.errors import UsageError
 from leafsight.support.files import AnyPath, check_replaceable, write_atomically
-from leafsight.support.iteration import core_count
 from leafsight.support.progress import say, track
 
 if TYPE_CHECKING:
@@ -174,13 +173,14 @@ def severity(
     photo: PhotoSource, *, model: AnyPath | None = None, masks: AnyPath | None = None
 ) -> Severity:
     """The lesions' percentage of one leaf. `masks` is a folder for its mask and an overlay."""
-    from leafsight.segmentation.model import SeverityModel
+    from leafsight.segmentation.model import SeverityModel, bundled_model
 
     if isinstance(photo, list | tuple) or (
         isinstance(photo, str | os.PathLike) and os.path.isdir(photo)
     ):
         raise UsageError("Give one photo. For a list or a folder, call severity_many.")
-    return SeverityModel.load(model, core_count()).measure(photo, Path(masks) if masks else None)
+    loaded = bundled_model() if model is None else SeverityModel.load(model, threads=None)
+    return loaded.measure(photo, Path(masks) if masks else None)
 
 
 def severity_many(

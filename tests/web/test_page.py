@@ -111,6 +111,7 @@ def test_the_app_works_offline_and_takes_a_new_model(cli, page, trained_run, web
         expect(page.locator("#readiness")).to_have_text("Works offline")
     page.context.set_offline(True)
     page.goto(f"{url}/app/index.html")
+    assert page.evaluate("crossOriginIsolated")  # Without it, the model gets one thread.
     turned = Image.Exif()
     turned[274] = 6
     photo = drawn.encoded(drawn.leaf("apple___scab", 900).resize((900, 600)), "JPEG", exif=turned)

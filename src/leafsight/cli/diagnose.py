@@ -10,7 +10,6 @@ import click
 from leafsight.cli import options
 from leafsight.diagnosis.loading import load
 from leafsight.errors import UsageError
-from leafsight.support.iteration import core_count
 
 
 @click.command(epilog="PATH is a photo, or a folder to search at any depth.")
@@ -38,7 +37,7 @@ def diagnose(
     if not paths and not example:
         raise UsageError("Give a photo or a folder. Without one, try: leafsight diagnose --example")
     alone = len(paths) + example == 1 and not any(map(os.path.isdir, paths))
-    loaded = load(model, threads=core_count() if alone else 1)
+    loaded = load(model, threads=None if alone else 1)
     from leafsight.cli.verdict_lines import VerdictPrinter
     from leafsight.diagnosis.plants import one_verdict
     from leafsight.diagnosis.report import diagnosed_cards, write_trip_report

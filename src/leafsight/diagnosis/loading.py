@@ -8,20 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 from leafsight.errors import ModelError, UsageError
 from leafsight.support.files import AnyPath
+from leafsight.support.iteration import core_count
 
 if TYPE_CHECKING:
     from leafsight.diagnosis.model import Model
 
 DEFAULT_MODEL = "crops"
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
+MOST_THREADS = 4  # For one photo. Its layers are too small to share among many.
 _HUB = "hf://"
 _LARGEST_FILE = 2**31  # ONNX's own limit.
 
 
-def load(model: str | os.PathLike[str] = DEFAULT_MODEL, *, threads: int = 1) -> "Model":
+def load(model: str | os.PathLike[str] = DEFAULT_MODEL, *, threads: int | None = None) -> "Model":
     """`model` is a bundled name, a model file, a run's folder, or hf://owner/repo/file.onnx.
 
-    `threads` work on each photo. Leave it at 1 for many photos, which take a core each.
+    `threads` work on each photo: by default, up to four. Many photos take a core each, and are
+    then a little faster with 1.
     """
     content = model_bytes(model)
     session = start_session(content, threads)
@@ -31,7 +34,8 @@ def load(model: str | os.PathLike[str] = DEFAULT_MODEL, *, threads: int = 1) -> 
 
 
 def as_model(model: "AnyPath | Model") -> "Model":
-    return load(model) if isinstance(model, str | os.PathLike) else model
+    """For work on many photos."""
+    return load(model, threads=1) if isinstance(model, str | os.PathLike) else model
 
 
 def bundled_names() -> list[str]:
@@ -71,7 +75,7 @@ def _from_hub(address: str) -> Path:
         raise ModelError(f"{address} cannot be downloaded: {cause}") from error
 
 
-def start_session(content: bytes, threads: int = 1) -> Future[Any]:
+def start_session(content: bytes, threads: int | None = 1) -> Future[Any]:
     """Prepares the graph on another thread, which leaves Python free meanwhile."""
     # ONNX Runtime reports usage to its makers unless told not to, before and after its import.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -79,7 +83,7 @@ def start_session(content: bytes, threads: int = 1) -> Future[Any]:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = threads or min(core_count(), MOST_THREADS)
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     # Only where it knows every shape does it keep sums and products in its blocked layout.

@@ -81,10 +81,12 @@ class Model:
 
     def embed(self, photo: PhotoSource) -> Floats:
         """The features that its answers rest on. Photos that look alike to it lie close."""
-        embedding = self.read(self.decode(photo).framed(self.info.framing)).embedding
-        if embedding is None:
+        return self.embedding_in(self.read(self.decode(photo).framed(self.info.framing)))
+
+    def embedding_in(self, reading: Reading) -> Floats:
+        if reading.embedding is None:
             raise ModelError(f"{self.name} is from leafsight 0.3 or before: it has no embedding.")
-        return embedding
+        return reading.embedding
 
     def describe(self, label: str) -> Condition:
         """A condition's name, cause and what to look for."""

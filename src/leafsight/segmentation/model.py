@@ -1,5 +1,6 @@
 """A loaded severity model: photos in, percentages out."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -43,13 +44,15 @@ class SeverityInfo:
 class SeverityModel:
     """Safe to share between threads. `threads` work on one photo."""
 
-    def __init__(self, content: bytes, name: str = "The model", threads: int = 1) -> None:
+    def __init__(self, content: bytes, name: str = "The model", threads: int | None = 1) -> None:
         self.name, self.content = name, content
         starting = start_session(content, threads)
         self._session, self.info = open_model_file(content, name, starting, SeverityInfo)
 
     @classmethod
-    def load(cls, model: str | os.PathLike[str] | None = None, threads: int = 1) -> "SeverityModel":
+    def load(
+        cls, model: str | os.PathLike[str] | None = None, threads: int | None = 1
+    ) -> "SeverityModel":
         """From a model file or a run's folder. Without one, the bundled model."""
         file = BUNDLED_FILE if model is None else model
         return cls(model_bytes(file), os.fspath(file), threads)
@@ -71,3 +74,9 @@ class SeverityModel:
 
     def look(self, pixels: Pixels) -> Look:
         return Look(*(row for [row] in self._session.run(Look._fields, {"pixels": pixels[None]})))
+
+
+@functools.cache
+def bundled_model() -> SeverityModel:
+    """For one photo at a time."""
+    return SeverityModel.load(threads=None)

@@ -11,7 +11,7 @@ from leafsight.diagnosis.memory import Memory
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import NOTHING_SEEN, Floats
 from leafsight.diagnosis.verdicts import Judge
-from leafsight.errors import ModelError, PhotoError, UsageError
+from leafsight.errors import PhotoError, UsageError
 from leafsight.photos.finding import photos_of
 from leafsight.support.files import AnyPath
 from leafsight.support.iteration import map_in_order
@@ -37,12 +37,10 @@ def suggest(
         except PhotoError as error:
             say(f"Left out {path} as unreadable. {error}")
             return None
-        if reading.embedding is None:
-            raise ModelError(f"{loaded.name} is from leafsight 0.3 or before: it has no embedding.")
-        verdict = judge.verdict(reading)
+        embedding, verdict = loaded.embedding_in(reading), judge.verdict(reading)
         if verdict.doubt in NOTHING_SEEN or reading.was_taught:
             return None
-        return path, reading.embedding, 1 - (verdict.confidence or 0)
+        return path, embedding, 1 - (verdict.confidence or 0)
 
     usable = list(filter(None, track(map_in_order(read, paths), len(paths), "Reading photos")))
     if not usable:

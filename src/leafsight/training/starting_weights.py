@@ -15,7 +15,7 @@ from leafsight.datasets.examples import in_split
 from leafsight.datasets.identity import identify
 from leafsight.datasets.seen import SeenPhotos
 from leafsight.datasets.sources import SOURCES, credits_for
-from leafsight.diagnosis.loading import BUNDLED_FOLDER, DEFAULT_MODEL, bundled_names, load
+from leafsight.diagnosis.loading import BUNDLED_FOLDER, DEFAULT_MODEL, as_model, bundled_names
 from leafsight.errors import LeafsightError, UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import build_network
@@ -38,7 +38,7 @@ class StoredModel:
     """A bundled model or a model file. Its weights for PyTorch, if any, lie beside it."""
 
     def __init__(self, name: str) -> None:
-        self.name, self._model = name, load(name)
+        self.name, self._model = name, as_model(name)
         self.weights_file = (
             _weights_file(name)
             if name in bundled_names()
@@ -101,7 +101,7 @@ class EarlierRun:
         seen = SeenPhotos.of(zip((e.split for e in examples), identify(paths), strict=True))
         whole = Provenance(seen, credits_for(example.source for example in examples))
         if finished:
-            whole |= Provenance.of_model(load(self._run.model_file).info)
+            whole |= Provenance.of_model(as_model(self._run.model_file).info)
         visited = (*later, self._run.path.resolve())
         for name in (self._settings.weights, self._settings.teacher):
             with contextlib.suppress(LeafsightError):  # That run may be gone.

@@ -1,7 +1,6 @@
 """The HTTP API, and the page that uses it."""
 
 import asyncio
-import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import Candidate, Doubt, Health, Status
 from leafsight.errors import PhotoError, UsageError
 from leafsight.photos.decoding import decode
-from leafsight.segmentation.model import DECODED_SIDE, SeverityModel
+from leafsight.segmentation.model import DECODED_SIDE, SeverityModel, bundled_model
 from leafsight.segmentation.pictures import overlay
 from leafsight.support.html import inline
 from leafsight.support.iteration import core_count
@@ -104,8 +103,6 @@ def create_app(model: Model, local_only: bool = False) -> FastAPI:
     decoders = asyncio.Semaphore(min(core_count(), _MOST_DECODERS))
     about, files = about_model(model), page_files("server")
 
-    severity_model = functools.cache(SeverityModel.load)
-
     async def answered(request: Request, work: Callable[[Upload], dict[str, Any]]) -> Response:
         check_headers(request)
         # By this header, a page that is still open notices a restart with another model.
@@ -138,7 +135,7 @@ def create_app(model: Model, local_only: bool = False) -> FastAPI:
     @app.post("/api/severity", response_model=Measurement, openapi_extra=_form(), responses=_FAULTS)
     async def severity(request: Request) -> Response:
         """Measure how much of one leaf, on a plain background, is diseased."""
-        return await answered(request, lambda upload: _measured(upload, severity_model()))
+        return await answered(request, lambda upload: _measured(upload, bundled_model()))
 
     @app.get("/api/model")
     async def model_information() -> dict[str, Any]:

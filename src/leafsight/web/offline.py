@@ -10,6 +10,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
+from leafsight.diagnosis.loading import MOST_THREADS
 from leafsight.diagnosis.model import Model
 from leafsight.errors import DataError, UsageError
 from leafsight.segmentation.model import SeverityModel
@@ -47,6 +48,7 @@ def export_web(model: Model, folder: Path, runtime: Path | None = None) -> int:
     about = about_model(model) | {
         "file": add_model(model.content),
         "runtime": next(name for name in files if name.endswith(".wasm")),
+        "most_threads": MOST_THREADS,
         "severity": about_severity(severity) | {"file": add_model(severity.content)},
     }
     files["about.json"] = json.dumps(about).encode()

@@ -20,11 +20,13 @@ from leafsight.web.api import create_app
 _IDLE_SECONDS = 15
 
 
-class _ClosingIdle(H11Protocol):
+class _Connection(H11Protocol):
     """Uvicorn waits for ever for a connection's first request, and idle ones would pile up."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        # asyncio leaves this off for a socket from create_server, and each answer would wait 40 ms.
+        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.loop.call_later(_IDLE_SECONDS, self._close_if_unused)
 
     def _close_if_unused(self) -> None:
@@ -44,7 +46,7 @@ def serve(model: Model, host: str, port: int) -> None:
         bound, port = listener.getsockname()[:2]
         config = uvicorn.Config(
             create_app(model, local_only=ipaddress.ip_address(bound).is_loopback),
-            http=_ClosingIdle,
+            http=_Connection,
             log_level="warning",
             lifespan="off",  # The app has none, and a second Ctrl-C would end it in a traceback.
             timeout_graceful_shutdown=3,

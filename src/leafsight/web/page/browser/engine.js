@@ -21,8 +21,9 @@ export async function startEngine({ report, offerUpdate }) {
   report("Loading the model…");
   const about = await (await fetch("about.json")).json();
   const [runtime, model] = await Promise.all([about.runtime, about.file].map(keptBytes));
-  // More threads need headers that a plain static host does not send.
-  Object.assign(ort.env.wasm, { numThreads: 1, wasmBinary: runtime });
+  // Threads need the service worker's headers, so a first visit has one. The proxy keeps the page responsive.
+  const numThreads = self.crossOriginIsolated ? Math.min(navigator.hardwareConcurrency, about.most_threads) : 1;
+  Object.assign(ort.env.wasm, { numThreads, proxy: true, wasmBinary: runtime });
   const session = await ort.InferenceSession.create(model);
   install(report, offerUpdate);
 
@@ -34,6 +35,9 @@ export async function startEngine({ report, offerUpdate }) {
     for (const name of ["novelty", "brightness", "sharpness", "sickness", "recognition"]) reading[name] = outputs[name]?.data[0];
     return reading;
   }
+
+  // The browser compiles the hot code after a first run, so that happens while the user finds a leaf.
+  read(new Uint8Array(3 * size * size));
 
   async function diagnose(file, crop) {
     const { zoom, least_detail } = about.rules;

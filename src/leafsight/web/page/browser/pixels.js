@@ -18,18 +18,26 @@ function resizedRows(source, width, height, newWidth, from, to) {
   const result = new Uint8ClampedArray(4 * newWidth * height);
   const step = (to - from) / newWidth;
   const reach = Math.max(step, 1);
-  for (let x = 0; x < newWidth; x++) {
+  const taps = Array.from({ length: newWidth }, (_, x) => {
     const centre = from + (x + 0.5) * step;
     const first = Math.max(Math.trunc(centre - reach + 0.5), 0);
     const length = Math.min(Math.trunc(centre + reach + 0.5), width) - first;
     const weights = Float64Array.from({ length }, (_, i) => Math.max(1 - Math.abs(first + i + 0.5 - centre) / reach, 0));
-    const total = weights.reduce((sum, weight) => sum + weight);
-    for (let y = 0; y < height; y++) {
-      for (let channel = 0; channel < 3; channel++) {
-        let sum = 0;
-        for (let i = 0; i < length; i++) sum += weights[i] * source[4 * (y * width + first + i) + channel];
-        result[4 * (x * height + y) + channel] = Math.round(sum / total);
+    return { first, weights, total: weights.reduce((sum, weight) => sum + weight) };
+  });
+  for (let y = 0; y < height; y++) {
+    for (let x = 0; x < newWidth; x++) {
+      const { first, weights, total } = taps[x];
+      let red = 0, green = 0, blue = 0;
+      for (let i = 0, at = 4 * (y * width + first); i < weights.length; i++, at += 4) {
+        red += weights[i] * source[at];
+        green += weights[i] * source[at + 1];
+        blue += weights[i] * source[at + 2];
       }
+      const target = 4 * (x * height + y);
+      result[target] = Math.round(red / total);
+      result[target + 1] = Math.round(green / total);
+      result[target + 2] = Math.round(blue / total);
     }
   }
   return result;

@@ -1,6 +1,8 @@
 // The service worker. The export puts EDITION and FILES above this line.
 const PREFIX = `leafsight ${self.registration.scope} `;
 const CACHE = PREFIX + EDITION;
+// Browsers give WebAssembly threads only to a page with these headers, which static hosts do not send.
+const ISOLATION = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
 
 async function saveEverything() {
   const cache = await caches.open(CACHE);
@@ -24,7 +26,9 @@ async function dropEarlierEditions() {
 
 async function answer(request) {
   const url = request.url.replace(/\/index\.html(?=$|[?#])/, "/");
-  return (await caches.match(url, { cacheName: CACHE, ignoreSearch: true, ignoreVary: true })) ?? fetch(request);
+  const kept = await caches.match(url, { cacheName: CACHE, ignoreSearch: true, ignoreVary: true });
+  if (!kept) return fetch(request);
+  return new Response(kept.body, { headers: { ...Object.fromEntries(kept.headers), ...ISOLATION } });
 }
 
 self.addEventListener("install", (event) => event.waitUntil(saveEverything()));
