@@ -83,7 +83,7 @@ def test_a_model_of_few_photos_abstains_as_its_start_did(cli, real_data, tmp_pat
     rows = [("path", "label"), *((example.path, example.label) for example in bean[::2])]
     (tmp_path / "bean.csv").write_text("".join(map(csv_line, rows)))
     call = cli("train", tmp_path / "bean.csv", "--out", tmp_path / "run", "--epochs", 2)
-    assert ("will not know 81 labels" in call.err, "the start knew" in call.err) == (True, True)
+    assert ("will not know 81 labels" in call.err, "base model knew" in call.err) == (True, True)
     model = leafsight.load(tmp_path / "run")
 
     def answered(part):

@@ -37,7 +37,7 @@ def evaluate(
     confusion: Path | None,
     scatter: Path | None,
 ) -> None:
-    """Score a model on labelled photos, or on masks, that it has not learned from."""
+    """Score a model on labelled photos or masks that are new to it."""
     from leafsight.datasets.masks import is_mask_list
     from leafsight.evaluation.tables import headlines, score_tables
 

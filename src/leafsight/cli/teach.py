@@ -18,9 +18,9 @@ from leafsight.support.progress import say
 @click.option(
     "--notes", type=options.PATH, metavar="FILE", help="A list: label, name, cause, look_for."
 )
-@click.option("--force", is_flag=True, help="Write it even if it is surely worse than its start.")
+@click.option("--force", is_flag=True, help="Write it even if it is clearly worse than before.")
 def teach(data: Path, out: Path, **choices: Any) -> None:
-    """Teach a model your crop, your place or your corrections, in seconds."""
+    """Add your labelled photos to a model, in seconds."""
     from leafsight.teaching import pipeline
 
     taught = pipeline.teach(data, out, **choices)

@@ -43,7 +43,7 @@ from leafsight.support.progress import say
 @options.cache
 @click.option("--resume", is_flag=True, help="Go on with the run in RUN.")
 def train(data: Path, out: Path, **choices: Any) -> None:
-    """Train a model on labelled photos or on masks, and write RUN/model.onnx."""
+    """Train on labelled photos or masks, and write RUN/model.onnx."""
     try:
         api.train(data, out, **choices)
     except KeyboardInterrupt:

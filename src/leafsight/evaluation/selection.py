@@ -42,7 +42,7 @@ def select(examples: list[Example], info: ModelInfo | SeverityInfo, asked: str |
         cause = "was trained or tuned on every photo" if split == "test" else "knows no such photo"
         raise DataError(
             f"No {split} photo is left to score: the model {cause} here. Give it new photos, or "
-            "add --split all for a score that flatters it."
+            "add --split all for an optimistic score."
         )
     left_out = 0 if unsplit and split != "test" else len(candidates) - len(kept)
     if left_out:

@@ -92,7 +92,7 @@ def _row_and_column_means(x: Tensor) -> tuple[Tensor, Tensor]:
     return F.avg_pool2d(x, (1, x.shape[3])), F.avg_pool2d(x, (x.shape[2], 1))
 
 
-# Autograd's own gradients of the next two take a third of CA-ResNet-50's step on a CPU.
+# Autograd's own gradients of the next two are slow on a CPU, above all in bfloat16.
 class _LineMeans(torch.autograd.Function):
     """The means of the rows, then of the columns, as one column."""
 

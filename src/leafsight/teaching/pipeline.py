@@ -203,20 +203,21 @@ def _say_before_writing(
     taught = sorted(set(own.memory.labels.tolist()))
     if new := [label for label in taught if label not in info.labels]:
         say(f"New labels: {listed(new)}.")
-    if any(not crop_of(label) for label in new):
-        say("Those name no crop. With --crop they would, and would join a crop that it knows.")
+    if cropless := any(not crop_of(label) for label in new):
+        say("These labels name no crop. Give --crop NAME, so that they count as that crop's.")
     if crops := sorted(set(crops_without_healthy(labels)) & set(crops_in(taught))):
         say(f"Answers on {', '.join(crops)} will be unsure until it is taught healthy leaves too.")
     if unscored := len(own.examples) - (comparisons[0].after.photos if comparisons[0] else 0):
         say(f"Not scored: {counted(unscored, 'photo')} of new labels that have only one group.")
     if seen := SeenPhotos.unpack(info.seen, info.seen_codes).splits_of(own.ids).count("train"):
-        say(f"The model had learned from {counted(seen, 'photo')} of these, so the scores flatter.")
+        say(f"The scores are optimistic: the model was trained on {seen:,} of these photos.")
     for name, one in zip(("your photos", "what it knew"), comparisons, strict=True):
         if one and one.worse:
             fall = f"from {percent(one.before.accuracy)} to {percent(one.after.accuracy)}"
             message = f"The taught model is worse on {name}: top-1 falls {fall}."
             if one.surely_worse and not force:
-                raise TrainingError(f"{message} Check the labels, or add --force to write it.")
+                remedy = "Name the crop with --crop" if cropless else "Check the labels"
+                raise TrainingError(f"{message} {remedy}, or add --force to write it.")
             say(message + " So few photos could differ by chance." * (not one.surely_worse))
 
 

@@ -92,8 +92,8 @@ def _compare_with_start(start: TrainedModel, outcomes: list[Outcome], device: to
     before = sum(list(shared)[c] == o.example.label for c, o in zip(choices, both, strict=True))
     after = sum(outcome.right for outcome in both)
     say(
-        f"Of {counted(len(both), 'scored photo')} whose labels the start knew, it got {before} "
-        f"right, and the new model {after}.{' That is worse.' * (after < before)}"
+        f"Of {counted(len(both), 'scored photo')} whose labels the base model knew, it got "
+        f"{before} right, and the new model {after}.{' That is worse.' * (after < before)}"
     )
 
 

@@ -205,7 +205,7 @@ def _say_dropped(start: TrainedModel, labels: list[str]) -> None:
     kept = match_labels(labels, start.labels).values()
     if dropped := [label for label in start.labels if label not in kept and not is_other(label)]:
         say(
-            f"The new model will not know {counted(len(dropped), 'label')} of its start: "
+            f"The new model will not know {counted(len(dropped), 'label')} of its base model: "
             f"{listed(dropped, 6)}. `leafsight teach` would keep them."
         )
 

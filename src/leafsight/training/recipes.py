@@ -33,7 +33,7 @@ class Recipe:
     fixed_wide_kernels: bool = False
     # The attention and fusion added to ResNet-50 learn faster, and --freeze passes over them.
     favours_additions: bool = False
-    freeze: str | None = None  # The default of --freeze, for leafsight's own pretrained networks.
+    freeze: str | None = None  # The default of --freeze, for the networks made on MobileNetV3.
     last_layer_only: bool = False  # A logistic regression then replaces the epochs.
     from_imagenet: bool = False  # Start there, and not from the bundled model.
 
@@ -181,7 +181,6 @@ _ALL = (
         held_out=0.2,
         first_size=80,
         growth_share=0.95,
-        freeze="stage2",
     ),
 )
 RECIPES = {recipe.name: recipe for recipe in _ALL}

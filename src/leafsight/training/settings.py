@@ -6,7 +6,6 @@ from leafsight.errors import UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import check_network, has_fixed_size, has_pretrained_weights
 from leafsight.networks.fused_mobilenet import FAMILY as MOBILE_FAMILY
-from leafsight.networks.published.fused_resnet import FAMILY as RESNET_FAMILY
 from leafsight.support.progress import say
 from leafsight.training.inputs.corpus import TrainingData
 from leafsight.training.recipes import Recipe, recipe_named
@@ -66,8 +65,7 @@ def resolve_settings(data: str, options: Options) -> tuple[RunSettings, TrainedM
     if not start:
         start = parse_weights(weights)
         check_network(network, start if isinstance(start, str) else NO_WEIGHTS)
-    has_stages = network in MOBILE_FAMILY or network in RESNET_FAMILY
-    usual_freeze = recipe.freeze if has_stages and weights != NO_WEIGHTS else None
+    usual_freeze = recipe.freeze if network in MOBILE_FAMILY and weights != NO_WEIGHTS else None
     settings = RunSettings(
         data=data,
         network=network,
