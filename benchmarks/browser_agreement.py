@@ -7,27 +7,20 @@ A quarter of the photos are enlarged to 3 megapixels and stored as JPEGs that EX
 
 import argparse
 import csv
-import functools
-import http.server
 import random
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
 from PIL import ExifTags, Image
 from playwright.sync_api import sync_playwright
+from speed.offline_app import installed
 
 import leafsight
 from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
-
-
-class Quiet(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
 
 
 def as_phone_photo(path, file):
@@ -39,16 +32,8 @@ def as_phone_photo(path, file):
 
 
 def in_browser(app, paths):
-    handler = functools.partial(Quiet, directory=app)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_default_timeout(600_000)
-        with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            page.goto(f"http://127.0.0.1:{server.server_port}/")
-            page.get_by_text("Works offline").wait_for()
-            server.shutdown()
-        page.context.set_offline(True)
+        page = installed(playwright.chromium.launch(executable_path=shutil.which("chromium")), app)
         page.reload()
         page.set_input_files("#files:enabled", paths)
         with page.expect_download() as saved:

@@ -6,13 +6,13 @@ full speed. So all of the browser's processes are paused for three quarters of t
 
 import contextlib
 import functools
-import http.server
 import os
 import shutil
 import signal
 import threading
 import time
 
+from offline_app import installed
 from playwright.sync_api import sync_playwright
 from rounds import LEAFSIGHT, compare, output_of, seconds_of
 
@@ -27,7 +27,7 @@ def time_browser(photos, rounds):
         output_of(*LEAFSIGHT, "export", model, "--to", "web", "--out", app)
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = _installed(browser, app)
+            page = installed(browser, app)
             measures = {"opening the app": functools.partial(_opening_seconds, page)}
             for photo in (*photos.phone, photos.small[0]):
                 measures[photo.stem] = functools.partial(_verdict_seconds, page, photo, False)
@@ -36,24 +36,6 @@ def time_browser(photos, rounds):
             )
             with _slowed(browser):
                 compare(f"The app with {model}, seconds", measures, rounds, [])
-
-
-class _Quiet(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-def _installed(browser, app):
-    page = browser.new_page(viewport={"width": 390, "height": 844})
-    page.set_default_timeout(120_000)
-    handler = functools.partial(_Quiet, directory=app)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        page.goto(f"http://127.0.0.1:{server.server_port}/")
-        page.get_by_text("Works offline").wait_for()
-        server.shutdown()
-    page.context.set_offline(True)
-    return page
 
 
 def _opening_seconds(page):

@@ -175,3 +175,17 @@ def test_a_model_loads_from_a_hub_and_then_without_it(trained_run, tmp_path):
         assert "apple: healthy" in models(url, "v1/mine.onnx").stdout
         assert "cannot be downloaded" in models(url, "other.onnx").stderr
     assert "apple: healthy" in models(url, "v1/mine.onnx").stdout
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows cannot fork")
+def test_a_forked_worker_answers_and_exits():
+    script = """
+import os, signal, sys, numpy, leafsight
+model = leafsight.load("lite20", threads=2)
+if not os.fork():
+    signal.alarm(20)
+    print(model.diagnose(numpy.zeros((99, 99, 3), "uint8")).doubt)
+    sys.exit()
+sys.exit(os.wait()[1])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "dark\n"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import weakref
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ BUNDLED_FOLDER = Path(__file__).parent / "bundled"
 MOST_THREADS = 4  # For one photo. Its layers are too small to share among many.
 _HUB = "hf://"
 _LARGEST_FILE = 2**31  # ONNX's own limit.
+_sessions: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def load(model: str | os.PathLike[str] = DEFAULT_MODEL, *, threads: int | None = None) -> "Model":
@@ -88,7 +90,25 @@ def start_session(content: bytes, threads: int | None = 1) -> Future[Any]:
     options.log_severity_level = 4
     # Only where it knows every shape does it keep sums and products in its blocked layout.
     options.add_free_dimension_override_by_name("batch", 1)
+
+    def new_session() -> Any:
+        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        _sessions.add(session)
+        return session
+
     aside = ThreadPoolExecutor(1)
-    session = aside.submit(onnxruntime.InferenceSession, content, options, ["CPUExecutionProvider"])
+    starting = aside.submit(new_session)
     aside.shutdown(wait=False)
-    return session
+    return starting
+
+
+def _never_close_sessions() -> None:
+    """A forked process lacks their threads, and closing one would wait for those for ever."""
+    import ctypes
+
+    for session in _sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_never_close_sessions)

@@ -29,7 +29,7 @@ Health: TypeAlias = Literal["healthy", "sick", "unknown"]
 
 # Such a photo says nothing about a plant, either way.
 NOTHING_SEEN: tuple[Doubt, ...] = ("dark", "blurred", "no_leaf")
-RECOGNISED = 0.9
+RECOGNISED = 0.9  # Past this `recognition`, a photo is one that the model was taught.
 
 
 @dataclass(frozen=True)
