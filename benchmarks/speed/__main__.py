@@ -3,7 +3,7 @@
     python benchmarks/speed LISTS [--only PART...] [--peers PYTHON] [--rounds 5]
 
 LISTS is the folder with crops.csv, masks.csv and large/. PYTHON is that of another environment,
-which has timm, ultralytics and onnxruntime. The parts `diagnosing` and `training` need it.
+which has timm, ultralytics and onnxruntime. The parts beside peers need it.
 """
 
 import argparse
@@ -13,12 +13,13 @@ from pathlib import Path
 from browser import time_browser
 from calls import time_calls
 from commands import time_commands
-from diagnosing import time_diagnosing
+from diagnosing import time_many_photos, time_one_photo
 from networks_alone import time_networks
 from photos import Photos
 from training import time_training
 
-PARTS = ("diagnosing", "commands", "calls", "browser", "networks", "training")
+BESIDE_PEERS = ("one-photo", "many-photos", "training")
+PARTS = (*BESIDE_PEERS, "commands", "calls", "browser", "networks")
 
 
 def main():
@@ -29,12 +30,13 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     peers, rounds = arguments.peers, arguments.rounds
-    if not peers and {"diagnosing", "training"} & set(arguments.only):
-        parser.error("Give --peers, or leave out diagnosing and training.")
+    if not peers and set(BESIDE_PEERS) & set(arguments.only):
+        parser.error(f"Give --peers, or leave out {', '.join(BESIDE_PEERS)}.")
     with tempfile.TemporaryDirectory() as name:
         photos = Photos(arguments.lists.resolve(), Path(name))
         parts = {
-            "diagnosing": lambda: time_diagnosing(photos, peers, rounds),
+            "one-photo": lambda: time_one_photo(photos, peers, 3 * rounds),
+            "many-photos": lambda: time_many_photos(photos, peers, rounds),
             "commands": lambda: time_commands(photos),
             "calls": lambda: time_calls(photos, 3 * rounds),
             "browser": lambda: time_browser(photos, rounds),

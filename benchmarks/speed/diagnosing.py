@@ -16,16 +16,22 @@ PEERS = {
 }
 
 
-def time_diagnosing(photos, peers, rounds):
+def time_one_photo(photos, peers, rounds):
+    _compare("One phone photo", photos.phone[0], photos, peers, rounds)
+
+
+def time_many_photos(photos, peers, rounds):
+    _compare("200 phone photos", photos.linked(photos.phone, 200), photos, peers, rounds)
+    _compare("1,000 small JPEGs", photos.linked(photos.small, 1000), photos, peers, rounds)
+
+
+def _compare(title, work, photos, peers, rounds):
     network = photos.folder / "peer.onnx"
-    network.write_bytes(exported(build_network("mobilenet-v3-small", 38)))
-    own = (*LEAFSIGHT, "diagnose", "--format", "json", "--model")
-    for title, work, repeats in (
-        ("One phone photo", photos.linked(photos.phone, 1), 3 * rounds),
-        ("200 phone photos", photos.linked(photos.phone, 200), rounds),
-        ("1,000 small JPEGs", photos.linked(photos.small, 1000), rounds),
-    ):
-        commands = {name: (*own, name, work) for name in bundled_names()}
-        commands |= {n: (peers, HERE / "peers" / file, work, network) for n, file in PEERS.items()}
-        measures = {name: partial(seconds_of, output_of, *how) for name, how in commands.items()}
-        compare(f"{title}, seconds", measures, repeats, ["crops", "crops-small", "decoding alone"])
+    if not network.exists():
+        network.write_bytes(exported(build_network("mobilenet-v3-small", 38)))
+    own = (*LEAFSIGHT, "diagnose", work, "--format", "json", "--model")
+    commands = {name: (*own, name) for name in bundled_names()}
+    folder = work if work.is_dir() else photos.linked([work], 1)
+    commands |= {n: (peers, HERE / "peers" / file, folder, network) for n, file in PEERS.items()}
+    measures = {name: partial(seconds_of, output_of, *how) for name, how in commands.items()}
+    compare(f"{title}, seconds", measures, rounds, ["crops", "crops-small", "decoding alone"])

@@ -129,6 +129,7 @@ def open_model_file(
     content: bytes, name: str, starting: Future[Any], kind: type[OwnInfo]
 ) -> tuple[Any, OwnInfo]:
     """The ONNX Runtime session that was starting on the file, and the file's metadata."""
+    is_whole = _checksum_holds(content)  # While the session starts.
     try:
         session = starting.result()
         metadata = session.get_modelmeta().custom_metadata_map
@@ -143,7 +144,7 @@ def open_model_file(
             f"{name} has format version {metadata[VERSION_KEY]}, and this leafsight reads up to "
             f"version {FORMAT_VERSION}. Upgrade to a newer leafsight."
         )
-    if not _checksum_holds(content, metadata.get(CHECKSUM_KEY, BLANK_CHECKSUM)):
+    if not is_whole:
         raise ModelError(f"{name} is damaged, or was changed after export: its checksum is wrong.")
     if (found := metadata.get(KIND_KEY, ModelInfo.KIND)) != kind.KIND:
         raise ModelError(f"{name} is a model for {found}, and this needs one for {kind.KIND}.")
@@ -153,8 +154,10 @@ def open_model_file(
         raise ModelError(f"{name} is damaged: its metadata is not valid.") from error
 
 
-def _checksum_holds(content: bytes, checksum: str) -> bool:
-    start, whole = content.rfind(checksum.encode()), memoryview(content)
+def _checksum_holds(content: bytes) -> bool:
+    # Protobuf puts a tag and a length, a byte each, between a key and its value.
+    start = content.rfind(CHECKSUM_KEY.encode()) + len(CHECKSUM_KEY) + 2
+    end, whole = start + len(BLANK_CHECKSUM), memoryview(content)
     digest = hashlib.sha256(whole[:start])
-    digest.update(BLANK_CHECKSUM.encode() + whole[start + len(checksum) :])
-    return digest.hexdigest() == checksum
+    digest.update(BLANK_CHECKSUM.encode() + whole[end:])
+    return digest.hexdigest().encode() == content[start:end]

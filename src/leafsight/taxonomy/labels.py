@@ -103,12 +103,14 @@ def as_other(name: str) -> str:
     return name if is_other(name) else _OTHER + name
 
 
+@functools.lru_cache(maxsize=4096)
 def is_no_leaf(label: str) -> bool:
     """Whether the label marks scenes without a leaf, as against plants of another kind."""
     named = re.search("not a leaf|no leaf|background", loose_spelling(label))
     return is_other(label) and bool(named)
 
 
+@functools.lru_cache(maxsize=4096)
 def crop_of(label: str) -> str | None:
     crop = _written_crop(standard_label(label))
     return crop and _crop_spellings().get(crop, crop)
