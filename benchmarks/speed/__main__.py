@@ -16,10 +16,11 @@ from commands import time_commands
 from diagnosing import time_many_photos, time_one_photo
 from networks_alone import time_networks
 from photos import Photos
+from server_load import time_server_load
 from training import time_training
 
 BESIDE_PEERS = ("one-photo", "many-photos", "training")
-PARTS = (*BESIDE_PEERS, "commands", "calls", "browser", "networks")
+PARTS = (*BESIDE_PEERS, "commands", "calls", "server-load", "browser", "networks")
 
 
 def main():
@@ -39,6 +40,7 @@ def main():
             "many-photos": lambda: time_many_photos(photos, peers, rounds),
             "commands": lambda: time_commands(photos),
             "calls": lambda: time_calls(photos, 3 * rounds),
+            "server-load": lambda: time_server_load(photos),
             "browser": lambda: time_browser(photos, rounds),
             "networks": time_networks,
             "training": lambda: time_training(photos.examples, photos.folder, peers, rounds),

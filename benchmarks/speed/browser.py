@@ -14,7 +14,8 @@ import time
 
 from offline_app import installed
 from playwright.sync_api import sync_playwright
-from rounds import LEAFSIGHT, compare, output_of, seconds_of
+from processes import LEAFSIGHT, output_of
+from rounds import compare, seconds_of
 
 SLOWER = 4
 _TURN_SECONDS = 0.01

@@ -1,35 +1,23 @@
 """One photo through Python and through a running server, with the model already loaded."""
 
-import contextlib
-import re
-import subprocess
 from functools import partial
 
 import httpx
-from rounds import LEAFSIGHT, compare, seconds_of
+from processes import served
+from rounds import compare, seconds_of
 
 import leafsight
 
 
 def time_calls(photos, rounds):
     for name in ("crops", "crops-small"):
-        with served(name) as url, httpx.Client(base_url=url, trust_env=False) as client:
+        with served(name) as (url, _), httpx.Client(base_url=url, trust_env=False) as client:
             ways = _ways_to_diagnose(leafsight.load(name), client)
             _compare(f"{name}, a phone photo", ways, photos.phone, rounds)
             _compare(f"{name}, a small photo", ways, photos.small[:4], rounds)
             if name == "crops":
                 ways = {"Python": leafsight.severity, "server": partial(_post, client, "severity")}
                 _compare("Severity of a phone photo", ways, [photos.leaf], rounds)
-
-
-@contextlib.contextmanager
-def served(model):
-    command = [*LEAFSIGHT, "serve", "--port", "0", "--model", model]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline())[0]
-        finally:
-            server.terminate()
 
 
 def _ways_to_diagnose(model, client):

@@ -1,22 +1,11 @@
 """Each command of the plain install, once on a small job and once on a large one."""
 
-import sys
-import tempfile
-
-from rounds import LEAFSIGHT, output_of
+from processes import cost_of
 
 from leafsight.support.text import csv_line, text_table
 
 COUNTS = (20, 200)
 OUT = "out"
-# A child's peak memory starts from its parent's, so a small process stands between.
-_MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[2:], cwd=sys.argv[1], stdout=subprocess.DEVNULL, check=True)
-megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-print(f"{time.perf_counter() - started:.1f} s, {megabytes:.0f} MB")
-"""
 
 
 def time_commands(photos):
@@ -37,7 +26,7 @@ def time_commands(photos):
         (labelled, "teach", "--out", f"{OUT}.onnx", "--force"),
         (labelled, "evaluate", "--split", "all"),
     ):
-        costs = (_cost(command, data, *options) for data in inputs)
+        costs = (cost_of(command, data, *options) for data in inputs)
         rows.append((" ".join((command, *options)), *costs))
     print(f"Commands, with the default model; once each\n{text_table(rows)}\n", flush=True)
 
@@ -47,8 +36,3 @@ def _labelled(photos, count):
     rows = [("path", "label"), *((example.path, example.label) for example in chosen[:count])]
     (file := photos.folder / f"labelled{count}.csv").write_text("".join(map(csv_line, rows)))
     return file
-
-
-def _cost(*arguments):
-    with tempfile.TemporaryDirectory() as folder:
-        return output_of(sys.executable, "-c", _MEASURE, folder, *LEAFSIGHT, *arguments).strip()

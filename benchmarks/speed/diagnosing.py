@@ -3,7 +3,8 @@
 from functools import partial
 
 from networks_alone import exported
-from rounds import HERE, LEAFSIGHT, compare, output_of, seconds_of
+from processes import LEAFSIGHT, output_of
+from rounds import HERE, compare, seconds_of
 
 from leafsight.diagnosis.loading import bundled_names
 from leafsight.networks.catalogue import build_network

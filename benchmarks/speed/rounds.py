@@ -1,16 +1,12 @@
 """Measuring in turns, so that a busy spell on the machine falls on all alike."""
 
-import os
 import statistics
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 from leafsight.support.text import text_table
 
 HERE = Path(__file__).parent
-LEAFSIGHT = (sys.executable, "-m", "leafsight")
 
 
 def compare(title, measures, rounds, against, digits=2):
@@ -21,14 +17,6 @@ def compare(title, measures, rounds, against, digits=2):
         ratios = (_spread([one[name] / one[base] for one in taken], 3) for base in against)
         rows.append((name, _spread([one[name] for one in taken], digits), *ratios))
     print(f"{title}; {rounds} rounds\n{text_table(rows)}\n", flush=True)
-
-
-def output_of(*command):
-    environment = os.environ | {"YOLO_OFFLINE": "true"}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    return done.stdout
 
 
 def seconds_of(work, *arguments):

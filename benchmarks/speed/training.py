@@ -4,7 +4,8 @@ import sys
 from functools import partial
 
 from PIL import Image
-from rounds import HERE, compare, output_of
+from processes import output_of
+from rounds import HERE, compare
 
 from leafsight.support.iteration import grouped
 

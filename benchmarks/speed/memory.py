@@ -1,21 +1,18 @@
 """Time and peak memory of a command as the data grows tenfold. Linux only.
 
-    python benchmarks/memory.py diagnose|audit|train|teach PHOTOS [--count 5000] [-- OPTION...]
+    python benchmarks/speed/memory.py COMMAND PHOTOS [--count 5000] [-- OPTION...]
 
 The data is JPEGs of random parts of the given photos, each a different one.
 """
 
 import argparse
 import itertools
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from processes import cost_of
 
 from leafsight.photos.decoding import decode
 from leafsight.photos.finding import photos_under
@@ -43,18 +40,9 @@ def main():
         data = Path(folder, "data")
         for had, count in itertools.pairwise((0, arguments.count, 10 * arguments.count)):
             fill(data, sources, range(had, count))
-            command = [sys.executable, "-m", "leafsight", arguments.command, data]
-            command += [option for option in options if option != "--"]
-            command += ["--out", f"{folder}/run{count}"] * (arguments.command in ("train", "teach"))
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                sys.exit(f"{arguments.command} failed.")
-            seconds = time.perf_counter() - started
-            print(f"{count:,} photos: {seconds:.0f} s, {usage.ru_maxrss / 1024:.0f} MB", flush=True)
+            out = ("--out", "out") * (arguments.command in ("train", "teach"))
+            cost = cost_of(arguments.command, data, *(o for o in options if o != "--"), *out)
+            print(f"{count:,} photos: {cost}", flush=True)
 
 
 if __name__ == "__main__":
