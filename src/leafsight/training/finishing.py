@@ -26,7 +26,7 @@ from leafsight.taxonomy.labels import crops_without_healthy, is_other, match_lab
 from leafsight.training.guard import guard_for
 from leafsight.training.inputs.corpus import Corpus
 from leafsight.training.run_folder import Checkpoint, RunFolder, RunSettings, curves_picture
-from leafsight.training.starting_weights import TrainedModel
+from leafsight.training.starting_weights import StoredModel, TrainedModel
 
 _PHOTOS_COMPARED = 24
 _PHOTOS_FOR_THE_START = 300
@@ -40,10 +40,11 @@ def finish_run(
     device: torch.device,
     export: bool,
     start: TrainedModel | None,
+    guarding: StoredModel | None,
 ) -> None:
     say(f"Calibrating and scoring the best epoch, {checkpoint.best_epoch().epoch}.")
     network = inference_form(run.best_network())
-    guard = guard_for(settings.weights, corpus) if export else None
+    guard = guard_for(guarding, corpus) if guarding and export else None
     calibrated = calibrate(network, corpus.labels, corpus.examples, corpus.batches, device, guard)
     conditions = [label for label in corpus.labels if not is_other(label)]
     scores = {split: score(part, conditions, split) for split, part in calibrated.outcomes.items()}

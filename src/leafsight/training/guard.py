@@ -23,13 +23,13 @@ _MOST_PHOTOS_GUARDED = 1000
 _INVERSE_PENALTY = 30.0
 
 
-def guarding_model(weights: str, corpus: Corpus) -> StoredModel | None:
+def guarding_model(weights: StoredModel | str, corpus: Corpus) -> StoredModel | None:
     """The model that a run with few photos descends from, directly or through other runs."""
     if len(corpus.part("train")) > _MOST_PHOTOS_GUARDED:
         return None
     visited = set()
     with contextlib.suppress(LeafsightError):  # An earlier run may be gone.
-        start = parse_weights(weights)
+        start = parse_weights(weights) if isinstance(weights, str) else weights
         while isinstance(start, EarlierRun) and start.name not in visited:
             visited.add(start.name)
             start = parse_weights(start.starting_weights)
@@ -39,9 +39,7 @@ def guarding_model(weights: str, corpus: Corpus) -> StoredModel | None:
 
 
 @torch.no_grad()
-def guard_for(weights: str, corpus: Corpus) -> Guard | None:
-    if not (start := guarding_model(weights, corpus)):
-        return None
+def guard_for(start: StoredModel, corpus: Corpus) -> Guard | None:
     train = corpus.part("train")
     backbone = Backbone(start.network(), start.framing.size).eval()
     batches = (backbone(torch.from_numpy(pixels)) for pixels in corpus.batches(train))

@@ -18,7 +18,6 @@ from leafsight.networks.network import Network
 from leafsight.support.progress import Progress, say
 from leafsight.support.text import duration
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
-from leafsight.training.guard import guarding_model
 from leafsight.training.hardware import describe_hardware
 from leafsight.training.inputs.corpus import Corpus
 from leafsight.training.inputs.loader import Batch, EpochSampler, training_loader
@@ -98,13 +97,18 @@ class Trainer:
 
 
 def run_epochs(
-    trainer: Trainer, corpus: Corpus, settings: RunSettings, checkpoint: Checkpoint, clock: Clock
+    trainer: Trainer,
+    corpus: Corpus,
+    settings: RunSettings,
+    checkpoint: Checkpoint,
+    clock: Clock,
+    guarded: bool,
 ) -> Iterator[Checkpoint]:
     """Go on from `checkpoint` to the end of the budget, yielding it after each epoch."""
     accelerator, recipe = trainer.accelerator, settings.recipe
     rank, processes = accelerator.process_index, accelerator.num_processes
     sampler = EpochSampler(corpus.part("train"), recipe, settings.seed, rank, processes)
-    budget = _budget(settings, corpus, len(sampler), len(checkpoint.history), clock)
+    budget = _budget(settings, corpus, len(sampler), len(checkpoint.history), clock, guarded)
     loader = training_loader(corpus, sampler, accelerator)
     if checkpoint.history:
         trainer.restore(checkpoint)
@@ -186,13 +190,13 @@ def epoch_metrics(
 
 
 def _budget(
-    settings: RunSettings, corpus: Corpus, steps: int, epochs_done: int, clock: Clock
+    settings: RunSettings, corpus: Corpus, steps: int, epochs_done: int, clock: Clock, guarded: bool
 ) -> StepBudget | TimeBudget:
     if settings.minutes is None:
         return StepBudget(settings.recipe.epochs * steps, epochs_done * steps)
     closing_photos = 2 * len(corpus.part("val")) + len(corpus.part("test"))
     closing_photos += len(novelty_sample(corpus.part("train"))[0])
-    networks = 2 if guarding_model(settings.weights, corpus) else 1
+    networks = 2 if guarded else 1
     return TimeBudget(settings.minutes, clock, epochs_done > 0, networks * closing_photos, networks)
 
 

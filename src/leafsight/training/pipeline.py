@@ -16,6 +16,7 @@ from leafsight.support.text import counted, listed
 from leafsight.taxonomy.labels import is_other, match_labels
 from leafsight.training.budget import Clock
 from leafsight.training.finishing import finish_run
+from leafsight.training.guard import guarding_model
 from leafsight.training.hardware import describe_hardware, keep_freed_memory, start_accelerator
 from leafsight.training.inputs.corpus import (
     Corpus,
@@ -97,10 +98,14 @@ def train(
             else:
                 settings, corpus, checkpoint = _begin(settings, start, data, corpus)
                 run.teacher_file.unlink(missing_ok=True)
-        _fit(run, settings, start, corpus, checkpoint, accelerator, started)
+        weights = start if isinstance(start, StoredModel) else settings.weights
+        guarding = guarding_model(weights, corpus)
+        _fit(run, settings, start, corpus, checkpoint, accelerator, started, bool(guarding))
         if accelerator.is_main_process:
             trained = None if isinstance(start, str) else start
-            finish_run(run, settings, checkpoint, corpus, accelerator.device, export, trained)
+            finish_run(
+                run, settings, checkpoint, corpus, accelerator.device, export, trained, guarding
+            )
     return run
 
 
@@ -159,6 +164,7 @@ def _fit(
     checkpoint: Checkpoint,
     accelerator: Accelerator,
     started: float,
+    guarded: bool,
 ) -> None:
     if len(corpus.part("train")) < 2 * accelerator.num_processes:
         raise TrainingError("Every process needs at least two training photos.")
@@ -193,7 +199,7 @@ def _fit(
         epochs = fit_probe(network, corpus, checkpoint, accelerator, clock)
     else:
         trainer = Trainer(network, settings.recipe, accelerator, distillation)
-        epochs = run_epochs(trainer, corpus, settings, checkpoint, clock)
+        epochs = run_epochs(trainer, corpus, settings, checkpoint, clock, guarded)
     for latest in epochs:
         if accelerator.is_main_process:
             run.write_checkpoint(latest)
