@@ -36,6 +36,7 @@ def in_browser(app, paths):
         page = installed(playwright.chromium.launch(executable_path=shutil.which("chromium")), app)
         page.reload()
         page.set_input_files("#files:enabled", paths)
+        page.locator("#progress", has_text="answered").wait_for()
         with page.expect_download() as saved:
             page.get_by_role("button", name="Save CSV").click()
         with open(saved.value.path(), encoding="utf-8-sig", newline="") as file:
