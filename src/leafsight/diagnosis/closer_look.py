@@ -10,7 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from leafsight.diagnosis.results import Diagnosis, Floats, Reading
-from leafsight.diagnosis.verdicts import REASONS, Judge, summary_of
+from leafsight.diagnosis.sentences import Sentence
+from leafsight.diagnosis.verdicts import Judge, summary_of
 from leafsight.photos.decoding import Pixels
 
 ZOOM = 2
@@ -69,10 +70,11 @@ def not_surely_healthy(first: Diagnosis) -> Diagnosis:
         first,
         status="unsure",
         doubt="suspect_marks",
-        reason=REASONS["suspect_marks"],
+        coded_reason=Sentence("suspect_marks"),
         health="unknown",
         shortlist=tuple(candidate.label for candidate in first.top),
-        summary=summary_of(first.crop, "unknown", ()),
+        summary=None,
+        coded_summary=summary_of(first.crop, "unknown", ()),
     )
 
 

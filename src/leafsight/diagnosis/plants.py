@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leafsight.diagnosis.results import NOTHING_SEEN, Diagnosis, Health
-from leafsight.diagnosis.verdicts import REASONS, SUMMARIES, summary_of
+from leafsight.diagnosis.sentences import Sentence
+from leafsight.diagnosis.verdicts import summary_of
 from leafsight.support.iteration import grouped
-from leafsight.support.text import counted
-from leafsight.taxonomy.conditions import short_name
-from leafsight.taxonomy.labels import crop_of, is_healthy, plain_name
+from leafsight.taxonomy.labels import crop_of, is_healthy
 
 
 def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
     """The verdict of the photo that decides. Nothing is averaged: one sick leaf is enough."""
     readable = [photo for photo in photos if photo.status != "unreadable"]
     if not readable:
-        return Diagnosis("unreadable", reason=REASONS["none_readable"], photos=tuple(photos))
+        return Diagnosis("unreadable", coded_reason=Sentence("none_readable"), photos=tuple(photos))
     telling = [photo for photo in readable if photo.doubt not in NOTHING_SEEN] or readable
     sure = [photo for photo in telling if photo.status == "ok"]
     sure_sick = [photo for photo in sure if not is_healthy(str(photo.label))]
@@ -30,22 +29,21 @@ def one_verdict(photos: Sequence[Diagnosis]) -> Diagnosis:
     if len({crop_of(str(photo.label)) for photo in sure}) > 1:
         verdict, found = _of_different_crops(verdict, sure), ()
     elif len(found) > 1:
-        *names, last = (short_name(label, with_crop=False) for label in found)
-        subject = (f"{verdict.crop}, sick" if verdict.crop else "sick").capitalize()
-        summary = SUMMARIES["several"].format(subject=subject, names=", ".join(names), last=last)
-        verdict = replace(verdict, shortlist=found, summary=summary)
+        summary = Sentence("several", verdict.crop, found)
+        verdict = replace(verdict, shortlist=found, coded_summary=summary)
     elif verdict.health == "healthy" and len(readable) < len(photos):
         verdict = replace(
             verdict,
             status="unsure",
             doubt="photo_missing",
-            reason=REASONS["photo_missing"],
+            coded_reason=Sentence("photo_missing"),
             health="unknown",
-            summary=summary_of(verdict.crop, "unknown", ()),
+            summary=None,
+            coded_summary=summary_of(verdict.crop, "unknown", ()),
         )
     elif sure and verdict.status != "ok":
-        reason = REASONS["not_all_healthy"].format(reason=verdict.reason)
-        verdict = replace(verdict, reason=reason)
+        reason = Sentence("not_all_healthy", cause=verdict.coded_reason)
+        verdict = replace(verdict, coded_reason=reason)
     verdict = replace(verdict, path=None, focus=None, heatmap=None, heat=None, view=None)
     return replace(verdict, found=found, photos=tuple(photos))
 
@@ -62,17 +60,15 @@ def _best_supported(photos: Sequence[Diagnosis]) -> Diagnosis:
 
 
 def _of_different_crops(verdict: Diagnosis, photos: Sequence[Diagnosis]) -> Diagnosis:
-    found = "; ".join(
-        f"{plain_name(str(group[0].label))} in {counted(len(group), 'photo')}"
-        for group in _by_label(photos)
-    )
+    groups = _by_label(photos)
+    labels = tuple(str(group[0].label) for group in groups)
     health: Health = "sick" if verdict.health == "sick" else "unknown"
     return replace(
         verdict,
         status="unsure",
         doubt="photos_disagree",
-        reason=REASONS["different_crops"].format(found=found),
+        coded_reason=Sentence("different_crops", labels=labels, counts=tuple(map(len, groups))),
         health=health,
         crop=None,
-        shortlist=tuple(str(group[0].label) for group in _by_label(photos)),
+        shortlist=labels,
     )

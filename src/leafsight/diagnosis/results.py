@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from leafsight.diagnosis.sentences import Sentence
 from leafsight.photos.decoding import Framing, Pixels
 from leafsight.taxonomy.conditions import Condition
 from leafsight.taxonomy.labels import is_healthy
@@ -95,6 +96,15 @@ class Diagnosis:
 
     view: View | None = field(default=None, repr=False, compare=False)
 
+    # Where they are given, `reason` and `summary` are their English.
+    coded_reason: Sentence | None = field(default=None, repr=False)
+    coded_summary: Sentence | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for name, sentence in (("reason", self.coded_reason), ("summary", self.coded_summary)):
+            if sentence:
+                object.__setattr__(self, name, str(sentence))
+
     @property
     def shows_heat(self) -> bool:
         """On a healthy leaf, or on no leaf, a heat map would point at marks that are not there."""
@@ -120,6 +130,8 @@ class Diagnosis:
             "found": list(self.found) if self.photos else None,
             "reason": self.reason,
             "doubt": self.doubt,
+            "coded_reason": self.coded_reason and self.coded_reason.as_dict(),
+            "coded_summary": self.coded_summary and self.coded_summary.as_dict(),
             "top": [dict(vars(candidate)) for candidate in self.top] or None,
             "heatmap": self.heatmap,
             "focus": self.focus and list(self.focus),

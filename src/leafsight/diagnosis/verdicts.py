@@ -14,7 +14,7 @@ from leafsight.diagnosis.results import (
     Health,
     Reading,
 )
-from leafsight.taxonomy.conditions import short_name
+from leafsight.diagnosis.sentences import Sentence
 from leafsight.taxonomy.labels import (
     crop_of,
     crops_without_healthy,
@@ -23,47 +23,11 @@ from leafsight.taxonomy.labels import (
     is_no_leaf,
     is_other,
     joined_conditions,
-    plain_name,
 )
 
-# The page that runs in a browser fills in the same sentences.
-REASONS = {
-    "dark": "The photo is too dark. Take it again in daylight.",
-    "blurred": "The photo is blurred or blank. Focus on the leaf and hold still.",
-    "no_leaf": "No leaf was seen. If there is one, photograph it from closer.",
-    "unknown_crop": "This looks like a plant that the model does not know.",
-    "wrong_crop": "The model does not recognise this as a leaf of {crop}. Check the crop.",
-    "unfamiliar": (
-        "This is unlike the photos that the model learned from. It may be another crop or "
-        "condition, or a kind of photo that is new to it."
-    ),
-    "no_healthy_class": (
-        "The model has never seen healthy {crop}, so it cannot tell whether this leaf is sick at "
-        "all."
-    ),
-    "barely_healthy": "It looks healthy, but not clearly enough to rule out a disease.",
-    "unnamed_marks": "It looks sick, but like none of the diseases that the model knows.",
-    "suspect_marks": "It looks healthy as a whole, but one part does not. Photograph that part.",
-    "weak_signs": "The signs are too weak to tell.",
-    "partly_sure": "{sure} is there. The only doubt is whether {rest} is there too.",
-    "close_call": "Too close to call between {first} and {second}.",
-    "which_crop": "Too close to call between {first} and {second}. Naming the crop would help.",
-    "none_readable": "No photo could be read.",
-    "different_crops": "The photos seem to be of different crops ({found}).",
-    "photo_missing": "The leaves that were read look healthy, but not every photo was read.",
-    "not_all_healthy": "Not every leaf is clearly healthy. {reason}",
-}
-SUMMARIES = {
-    "crop_only": "{crop}; it may be healthy or sick",
-    "unknown": "{subject}, perhaps with something that I don't know",
-    "one": "{subject}: perhaps {last}",
-    "few": "{subject}: {names} or {last}",
-    "several": "{subject}: {names} and {last}",
-    "many": "{subject}: perhaps {names} or {last}",
-}
 TOP_COUNT = 3
 
-Objection = tuple[Doubt, str]
+Objection = tuple[Doubt, Sentence]
 
 
 class Judge:
@@ -96,7 +60,8 @@ class Judge:
         label, confidence = top[0].label, top[0].probability
         objection = self._doubt_of_photo(reading) or self._doubt_of_subject(reading, believed)
         if objection and objection[0] in NOTHING_SEEN:
-            return Diagnosis("unsure", label, confidence, top, objection[1], objection[0])
+            doubt, reason = objection
+            return Diagnosis("unsure", label, confidence, top, doubt=doubt, coded_reason=reason)
         health = self._health(reading, probabilities, top[0], familiar=not objection)
         crop = None if objection and objection[0] != "unfamiliar" else self._crop
         if not objection and not self._crop:
@@ -117,30 +82,30 @@ class Judge:
             label,
             confidence,
             top,
-            reason=objection[1],
+            coded_reason=objection[1],
             doubt=objection[0],
             health=health,
             crop=crop,
             shortlist=shortlist,
-            summary=summary_of(crop, health, () if unknown else shortlist),
+            coded_summary=summary_of(crop, health, () if unknown else shortlist),
         )
 
     def _doubt_of_photo(self, reading: Reading) -> Objection | None:
         if reading.brightness < self._thresholds.brightness:
-            return "dark", REASONS["dark"]
+            return "dark", Sentence("dark")
         if reading.sharpness < self._thresholds.sharpness:
-            return "blurred", REASONS["blurred"]
+            return "blurred", Sentence("blurred")
         return None
 
     def _doubt_of_subject(self, reading: Reading, shares: NDArray[np.float64]) -> Objection | None:
         if shares[self._other].sum() > shares[~self._other].max():
             if self.no_leaf[np.argmax(shares * self._other)]:
-                return "no_leaf", REASONS["no_leaf"]
-            return "unknown_crop", REASONS["unknown_crop"]
+                return "no_leaf", Sentence("no_leaf")
+            return "unknown_crop", Sentence("unknown_crop")
         if self._crop and shares[self.allowed].sum() < 0.5:
-            return "wrong_crop", REASONS["wrong_crop"].format(crop=self._crop)
+            return "wrong_crop", Sentence("wrong_crop", self._crop)
         if reading.novelty > self._thresholds.novelty:
-            return "unfamiliar", REASONS["unfamiliar"]
+            return "unfamiliar", Sentence("unfamiliar")
         return None
 
     def _health(
@@ -164,23 +129,22 @@ class Judge:
     def _doubt_of_condition(self, top: Sequence[Candidate], health: Health) -> Objection | None:
         best, needed = top[0], self._thresholds.confidence
         if (crop := crop_of(best.label)) in self._without_healthy:
-            return "no_healthy_class", REASONS["no_healthy_class"].format(crop=crop)
+            return "no_healthy_class", Sentence("no_healthy_class", crop)
         if is_healthy(best.label) and health == "sick":
-            return "unfamiliar", REASONS["unnamed_marks"]
+            return "unfamiliar", Sentence("unnamed_marks")
         if best.probability >= needed:
             barely = is_healthy(best.label) and health != "healthy"
-            return ("close_call", REASONS["barely_healthy"]) if barely else None
+            return ("close_call", Sentence("barely_healthy")) if barely else None
         if len(top) == 1:
-            return "close_call", REASONS["weak_signs"]
+            return "close_call", Sentence("weak_signs")
         same_crop = crop == crop_of(top[1].label)
-        part, whole = sorted((joined_conditions(c.label) for c in top[:2]), key=len)
+        rivals = (best.label, top[1].label)
+        shorter, longer = sorted(rivals, key=lambda label: len(joined_conditions(label)))
+        part, whole = joined_conditions(shorter), joined_conditions(longer)
         joins = same_crop and whole[: len(part)] == part != whole
         if joins and best.probability + top[1].probability >= needed:
-            sure, rest = " and ".join(part).capitalize(), " and ".join(whole[len(part) :])
-            return "close_call", REASONS["partly_sure"].format(sure=sure, rest=rest)
-        reason = REASONS["close_call" if same_crop else "which_crop"]
-        first, second = plain_name(best.label), plain_name(top[1].label)
-        return "close_call", reason.format(first=first, second=second)
+            return "close_call", Sentence("partly_sure", labels=(shorter, longer))
+        return "close_call", Sentence("close_call" if same_crop else "which_crop", labels=rivals)
 
     def _shortlist(
         self, probabilities: NDArray[np.float64], ranked: NDArray[np.intp], health: Health
@@ -192,19 +156,17 @@ class Judge:
         return tuple(self._labels[i] for i in ranked[kept])
 
 
-def summary_of(crop: str | None, health: Health, suspects: Sequence[str]) -> str | None:
+def summary_of(crop: str | None, health: Health, suspects: Sequence[str]) -> Sentence | None:
     """What is sure although the condition is not, such as "Corn, sick: rust or blight"."""
     if health == "unknown":
-        return crop and SUMMARIES["crop_only"].format(crop=crop.capitalize())
-    subject = (f"{crop}, {health}" if crop else health).capitalize()
+        return Sentence("crop_only", crop) if crop else None
     if health == "healthy":
-        return subject
+        return Sentence("healthy", crop)
     suspects = [label for label in suspects if crop in (None, crop_of(label))]
     if not suspects:
-        return SUMMARIES["unknown"].format(subject=subject)
-    *names, last = (short_name(label, with_crop=not crop) for label in suspects[:TOP_COUNT])
-    form = "one" if not names else "few" if len(suspects) <= TOP_COUNT else "many"
-    return SUMMARIES[form].format(subject=subject, names=", ".join(names), last=last)
+        return Sentence("unknown", crop)
+    form = "one" if len(suspects) == 1 else "few" if len(suspects) <= TOP_COUNT else "many"
+    return Sentence(form, crop, tuple(suspects[:TOP_COUNT]))
 
 
 def _normalised(weights: NDArray[np.float64]) -> NDArray[np.float64]:
