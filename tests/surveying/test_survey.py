@@ -157,6 +157,39 @@ def test_a_later_export_of_the_trip_replaces_the_earlier(survey, tmp_path):
         }
 
 
+def test_blocks_that_differ_only_by_case_are_one_and_their_plants_stay_apart(
+    survey, trip, tmp_path
+):
+    earlier = tmp_path / "blocks.csv"
+    earlier.write_text(
+        "block,condition,plants,affected,undecided,sick_plants,healthy_plants\n"
+        f"Süd,{RUST},4,1,0,1,3\nSÜD,{RUST},6,2,0,2,4\n",
+        "utf-8",
+    )
+    folder = trip({"a": "rust healthy scab"})
+    (folder / "trip.csv").write_text(
+        "path,block,plant\na/IMG_0.png,Süd,1\na/IMG_1.png,su\u0308d,1\na/IMG_2.png,SÜD,2\n", "utf-8"
+    )
+    survey(folder, tmp_path / "out", "--against", earlier)
+    assert counts(tmp_path / "out") == {("Süd", RUST): (3, 1, 0), ("Süd", SCAB): (3, 1, 0)}
+    row = rows(tmp_path / "out/blocks.csv")[0]
+    assert (row["earlier_plants"], row["earlier_affected"]) == ("10", "3")
+
+
+def test_a_fix_keeps_its_accuracy_and_age_unless_the_camera_has_its_own(survey, trip, tmp_path):
+    folder = trip({"a": "rust", "b": "rust"}, positions=[(5, 6)])
+    header = "path,block,plant,latitude,longitude,accuracy_m,age_s\n"
+    (folder / "trip.csv").write_text(f"{header}a/IMG_0.png,x,1,1,2,8,3\nb/IMG_0.png,x,2,1,2,9,0\n")
+    survey(folder, tmp_path / "out")
+    photos = rows(tmp_path / "out/photos.csv")
+    assert [(row["latitude"], row["accuracy_m"], row["age_s"]) for row in photos] == [
+        ("5.0", "", ""),
+        ("1.0", "9.0", "0.0"),
+    ]
+    (folder / "trip.csv").write_text(f"{header}a/IMG_0.png,x,1,1,2,nan,3\n")
+    assert "line 2" in survey(folder, tmp_path / "out").err
+
+
 def test_an_export_stays_inside_its_folder(survey, tmp_path):
     with zipfile.ZipFile(tmp_path / "trip.zip", "w") as archive:
         archive.writestr("trip.csv", "path,block,plant\n../../x.png,a,1\n")

@@ -68,7 +68,7 @@ def _photo_row(photo: SeenPhoto) -> Row:
     if found := photo.severity:
         row |= {"severity": found.severity, "lesions": found.lesions}
         row["severity_reason"] = found.reason
-    return row
+    return row | vars(photo.fix)
 
 
 def _plant_row(plant: Plant, severity: bool) -> Row:

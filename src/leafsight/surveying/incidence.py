@@ -18,6 +18,7 @@ from leafsight.support.intervals import (
 )
 from leafsight.support.iteration import grouped
 from leafsight.surveying.observations import Plant
+from leafsight.surveying.trip import caseless
 from leafsight.taxonomy.labels import crop_of, is_healthy, label_key, loose_spelling
 
 BLOCKS_FILE = "blocks.csv"
@@ -149,7 +150,21 @@ def read_earlier(folder: Path) -> Earlier:
         block[_ANY] = Incidence(plants, sick, plants - sick - healthy)
     if not earlier:
         raise DataError(f"{file} lists no blocks.")
-    return earlier
+    alike = grouped(earlier, caseless).values()
+    return {names[0]: _summed([earlier[name] for name in names]) for names in alike}
+
+
+def _summed(blocks: Sequence[Mapping[str, Incidence]]) -> dict[str, Incidence]:
+    """A survey of 0.4.0 counted North and north apart."""
+    by_label = grouped((row for block in blocks for row in block.items()), lambda row: row[0])
+    return {
+        label: Incidence(
+            sum(part.plants for _, part in rows),
+            sum(part.affected for _, part in rows),
+            sum(part.undecided for _, part in rows),
+        )
+        for label, rows in by_label.items()
+    }
 
 
 def _incidence(plants: Sequence[Plant], label: str) -> Incidence:

@@ -16,7 +16,7 @@ from leafsight.segmentation.measuring import Severity
 from leafsight.segmentation.model import SeverityModel
 from leafsight.support.iteration import grouped
 from leafsight.surveying.corrections import corrected_verdict
-from leafsight.surveying.trip import Shot, in_order
+from leafsight.surveying.trip import FixQuality, Shot, in_order
 from leafsight.taxonomy.labels import includes
 
 _THUMBNAIL_QUALITY = 70
@@ -29,6 +29,12 @@ class SeenPhoto:
     time: datetime | None
     position: Position | None
     severity: Severity | None = None
+
+    @property
+    def fix(self) -> FixQuality:
+        """Known only where the position is the page's, and not the camera's own."""
+        from_page = self.position and self.position == self.shot.noted.position
+        return self.shot.fix if from_page else FixQuality()
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Which photo shows which plant of which block: from folders, or from the page's export."""
 
+import math
 import re
 import shutil
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -20,7 +22,16 @@ from leafsight.support.text import counted
 
 TRIP_FILE = "trip.csv"
 _TRIP_COLUMNS = {"path", "block", "plant"}
+_FIX_COLUMNS = ("accuracy_m", "age_s")
 _MOST_EXPANSION = 20  # Photos hardly compress.
+
+
+@dataclass(frozen=True)
+class FixQuality:
+    """How good a position from the page is. Its exports from 0.4.0 do not tell."""
+
+    accuracy_m: float | None = None
+    age_s: float | None = None  # Between the fix and the photo.
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Shot:
     crop: str | None = None
     noted: Capture = field(default_factory=Capture)
     correction: str | None = None
+    fix: FixQuality = field(default_factory=FixQuality)
 
 
 @dataclass(frozen=True)
@@ -59,7 +71,33 @@ def read_trip(root: Path, one_block: bool, out: Path) -> Trip:
         for child in subfolders(block)
         if child not in plant_folders and child != out.resolve() and not any(photos_under(child))
     ]
-    return Trip(sorted(listed + shots, key=lambda s: in_order(s.block, s.plant, s.path.name)), bare)
+    trip = _with_blocks_joined(listed + shots, bare)
+    trip.shots.sort(key=lambda shot: in_order(shot.block, shot.plant, shot.path.name))
+    return trip
+
+
+def caseless(block: str) -> str:
+    """The same for North and north: the twin of `blockKey` in the page's blocks.js."""
+    return " ".join(unicodedata.normalize("NFC", block).lower().upper().split())
+
+
+def _with_blocks_joined(shots: list[Shot], bare: list[tuple[str, str]]) -> Trip:
+    """A block keeps its first spelling. Each spelling numbered its own plants, which stay apart."""
+    spellings: dict[str, str] = {}
+    places: dict[tuple[str, str], tuple[str, str]] = {}
+    taken: set[tuple[str, str]] = set()
+    for block, plant in dict.fromkeys([(shot.block, shot.plant) for shot in shots] + bare):
+        joined, name = spellings.setdefault(caseless(block), block), plant
+        while (joined, name) in taken:
+            name = f"{name} ({block})"
+        taken.add((joined, name))
+        places[block, plant] = joined, name
+
+    def placed(shot: Shot) -> Shot:
+        block, plant = places[shot.block, shot.plant]
+        return replace(shot, block=block, plant=plant)
+
+    return Trip(list(map(placed, shots)), [places[place] for place in bare])
 
 
 def in_order(*names: str) -> list[tuple[list[str | int], str]]:
@@ -87,7 +125,7 @@ def unpack(archive: Path, folder: Path) -> Trip:
     # Only what it lists: photos of an earlier export may lie there, and have been removed since.
     if not (shots := _listed(folder)):
         raise DataError(f"The {TRIP_FILE} in {archive} lists no photos.")
-    return Trip(shots, [])
+    return _with_blocks_joined(shots, [])
 
 
 def _opened(archive: Path) -> zipfile.ZipFile:
@@ -134,12 +172,20 @@ def _listed(root: Path) -> list[Shot]:
         cell = {name: cells[row] for name, cells in columns.items()}
         try:
             noted = _noted(*(cell.get(name, "") for name in ("time", "latitude", "longitude")))
+            fix = FixQuality(*(_amount(cell.get(plain_heading(name), "")) for name in _FIX_COLUMNS))
         except ValueError as error:
             raise DataError(f"{file}, line {line}: the time or position is not valid.") from error
         block, plant = cell["block"] or root.name, cell["plant"] or cell["path"]
         crop, correction = cell.get("crop") or None, cell.get("correction") or None
-        shots.append(Shot(root / cell["path"], block, plant, crop, noted, correction))
+        shots.append(Shot(root / cell["path"], block, plant, crop, noted, correction, fix))
     return shots
+
+
+def _amount(cell: str) -> float | None:
+    amount = float(cell.replace(",", ".")) if cell else None
+    if amount is not None and not 0 <= amount < math.inf:
+        raise ValueError(cell)
+    return amount
 
 
 def _noted(time: str, *place: str) -> Capture:
