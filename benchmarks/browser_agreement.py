@@ -21,6 +21,7 @@ from speed.offline_app import installed
 import leafsight
 from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
+from leafsight.diagnosis.results import NOTHING_SEEN
 
 
 def as_phone_photo(path, file):
@@ -43,6 +44,11 @@ def in_browser(app, paths):
             return list(csv.DictReader(file))
 
 
+def label_of(result):
+    """The page's CSV gives none for a picture that shows no leaf."""
+    return "" if result.doubt in NOTHING_SEEN else result.label
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -58,8 +64,8 @@ def main():
         subprocess.run([sys.executable, "-m", "leafsight", *export], check=True)
         rows = in_browser(f"{folder}/app", paths)
         pairs = list(zip(rows, leafsight.load().diagnose_many(paths), strict=True))
-    same = sum((row["label"], row["status"]) == (r.label, r.status) for row, r in pairs)
-    gap = max(abs(float(row["confidence"]) - r.confidence) for row, r in pairs)
+    same = sum((row["label"], row["status"]) == (label_of(r), r.status) for row, r in pairs)
+    gap = max(abs(float(row["confidence"]) - r.confidence) for row, r in pairs if row["label"])
     print(f"Same label and status: {same} of {len(pairs)}. Largest gap in confidence: {gap:.3f}.")
 
 

@@ -105,7 +105,8 @@ def browser():
 @pytest.fixture
 def page(browser):
     with browser.new_context() as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda e: faults.append(e))
-        yield page
+        faults = []
+        # Uncaught errors and unhandled rejections, of every tab.
+        context.on("weberror", lambda fault: faults.append(fault.error.stack or fault.error))
+        yield context.new_page()
         assert not faults

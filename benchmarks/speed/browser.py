@@ -29,6 +29,7 @@ def time_browser(photos, rounds):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = installed(browser, app)
+            page.get_by_role("button", name="Start a trip").click()  # For "Measure severity".
             measures = {"opening the app": functools.partial(_opening_seconds, page)}
             for photo in (*photos.phone, photos.small[0]):
                 measures[photo.stem] = functools.partial(_verdict_seconds, page, photo, False)
@@ -47,7 +48,7 @@ def _opening_seconds(page):
 
 def _reopen(page):
     page.reload()
-    page.locator("#files:enabled").wait_for(state="attached")
+    page.get_by_text("Works offline").wait_for()  # It says so once the model has loaded.
 
 
 # By the page's own clock, from the choice of the photo until nothing waits to be read.

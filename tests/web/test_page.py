@@ -1,7 +1,6 @@
 """The page in real Chromium: from the server, and as an app with the network off."""
 
 import contextlib
-import csv
 import re
 import socket
 import subprocess
@@ -10,13 +9,18 @@ import sys
 import drawn
 import httpx
 import pytest
+import scouting
+import scripted
 from local_server import Quiet, serving
 from PIL import Image
 from playwright.sync_api import expect
+from scouting import upload
 
 import leafsight
 from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
+from leafsight.diagnosis.results import NOTHING_SEEN
+from leafsight.web.offline import export_web
 
 HOSTILE = "=1+1 <img src=x onerror=alert(1)>.png"
 
@@ -25,14 +29,7 @@ def diagnose(page, files):
     expect(page.locator("#files")).to_be_enabled()
     page.set_input_files("#files", files)
     expect(page.locator("#progress")).to_contain_text("answered")
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="Save CSV").click()
-    with open(saved.value.path(), encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def upload(name, content):
-    return {"name": name, "mimeType": "image/png", "buffer": content}
+    return scouting.results(page)
 
 
 def open_offline(page, folder):
@@ -64,18 +61,19 @@ def test_a_trip_through_the_served_page(page, server):
     asked = []
     page.on("request", lambda request: asked.append(request.url.removeprefix("blob:")))
     page.goto(server)
-    page.get_by_label("Photos of one plant").check()
+    scouting.start_trip(page, together=True)
     rust, healthy = (drawn.encoded(drawn.leaf(f"apple___{c}", 902)) for c in ("rust", "healthy"))
     rows = diagnose(page, [upload(HOSTILE, rust), upload("b.png", healthy), upload("c.png", b"no")])
     assert [(row["path"], row["label"]) for row in rows] == [
         (f"'{HOSTILE}", "apple___rust"),
         ("b.png", "apple___healthy"),
         ("c.png", ""),
-        ("all photos together", "apple___rust"),
     ]
+    assert {(row["found"], row["plant_health"]) for row in rows} == {("apple___rust", "sick")}
     expect(page.locator(".whole .title")).to_contain_text("rust", ignore_case=True)
     expect(page.locator("#results .name").last).to_have_text(HOSTILE)
     expect(page.locator("#results .unreadable")).to_contain_text("damaged")
+    page.locator(".photos .card").last.scroll_into_view_if_needed()
     heat = page.locator("#results canvas").first
     expect(heat).to_be_visible()
     page.get_by_label("Heat map").press("Space")
@@ -138,6 +136,7 @@ def test_an_update_waits_for_the_camera_and_keeps_the_trip(
         page.goto(f"{url}/app/")
         expect(page.locator("#readiness")).to_have_text("Works offline")
         assert len([name for name in fetched if name.endswith((".onnx", ".wasm"))]) == 3
+        scouting.start_trip(page)
         with page.expect_file_chooser() as camera:
             page.locator(".gallery").click()
         cli("export", "lite20", *export)
@@ -147,7 +146,7 @@ def test_an_update_waits_for_the_camera_and_keeps_the_trip(
         expect(page.locator("#progress")).to_have_text("1 photo, 1 answered")
         page.get_by_role("button", name="Update").click()
         expect(page.locator("#known li")).to_have_count(7)
-        expect(page.locator("#counts")).to_have_text("Apple: Rust: 1 plant")
+        expect(page.locator("#counts li")).to_have_text("Apple: Rust: 1 plant")
 
 
 def test_the_app_measures_severity_offline_as_python_does(
@@ -164,6 +163,7 @@ def test_the_app_measures_severity_offline_as_python_does(
         web_runtime,
     )
     open_offline(page, tmp_path / "app")
+    scouting.start_trip(page)
     page.get_by_label("Measure severity").check()
     leaf = drawn.spotted_leaf()[0]
     turned = drawn.tagged(leaf.transpose(Image.Transpose.ROTATE_90), "WEBP", orientation=6)
@@ -181,6 +181,26 @@ def test_the_app_measures_severity_offline_as_python_does(
     expect(page.locator(".picture img").first).to_have_js_property("naturalHeight", 540)
 
 
+def test_the_app_gives_every_kind_of_verdict_and_keeps_photos_without_its_model(
+    page, scripted_model, web_runtime, tmp_path
+):
+    export_web(scripted_model, tmp_path / "app", web_runtime)
+    [runtime] = tmp_path.glob("app/*.wasm")
+    runtime.rename(tmp_path / "aside")
+    with serving(tmp_path) as url:
+        page.goto(f"{url}/app/")
+        expect(page.locator("#waiting")).to_contain_text("The model could not be loaded")
+        photos = scouting.contents(scouting.give(page, *scripted.EVERY_KIND, wait=False))
+        assert scouting.contents(scouting.exported(page)) == photos
+        (tmp_path / "aside").rename(runtime)
+        expect(page.locator("#progress")).to_contain_text("answered")
+    *rows, damaged = scouting.results(page)
+    for row, result in zip(rows, scripted_model.diagnose_many(photos[:-1]), strict=True):
+        words = (result.status, result.reason or "", result.summary or "")
+        assert (row["status"], row["reason"], row["summary"]) == words
+    assert "this browser cannot open" in damaged["reason"]
+
+
 def test_an_export_spares_other_folders_and_checks_its_runtime(cli, tmp_path):
     (tmp_path / "index.html").write_text("mine")
     export = ("export", "lite20", "--to", "web", "--runtime", tmp_path / "index.html", "--out")
@@ -195,5 +215,8 @@ def test_browser_and_python_agree_on_real_photos(cli, page, real_data, web_runti
     paths += sorted(real_data.glob("large/*.jpg"))
     open_offline(page, tmp_path / "app")
     pairs = list(zip(diagnose(page, paths), leafsight.load().diagnose_many(paths), strict=True))
-    assert sum((row["label"], row["status"]) != (r.label, r.status) for row, r in pairs) <= 1
-    assert max(abs(float(row["confidence"]) - r.confidence) for row, r in pairs) < 0.1
+    labels = [("" if r.doubt in NOTHING_SEEN else r.label, r.status) for _, r in pairs]
+    shown = [(row["label"], row["status"]) for row, _ in pairs]
+    assert sum(own != other for own, other in zip(shown, labels, strict=True)) <= 1
+    gaps = [abs(float(row["confidence"]) - r.confidence) for row, r in pairs if row["label"]]
+    assert max(gaps) < 0.1

@@ -1,132 +1,234 @@
-"""A trip on the page, in real Chromium, through what goes wrong in a field."""
+"""Trips on the page, in real Chromium, through what goes wrong in a field."""
 
-import contextlib
-import csv
-import io
-import threading
-import time
+import shutil
+import subprocess
+from datetime import datetime, timedelta
 
-import drawn
-import numpy as np
 import pytest
-import uvicorn
-from PIL import Image
+import scouting
+import scripted
 from playwright.sync_api import expect
+from scouting import (
+    answer,
+    card_of,
+    contents,
+    exported,
+    give,
+    plant_of,
+    press,
+    reload,
+    results,
+    start_trip,
+    unfold,
+)
 
 import leafsight
-from leafsight.web.api import create_app
 
 
-class Server:
-    """It can be stopped, and started again on its port."""
-
-    def __init__(self):
-        self.port, self._thread = 0, None
-
-    def start(self, model):
-        self._server = uvicorn.Server(
-            uvicorn.Config(create_app(model), port=self.port, log_level="error")
-        )
-        self._thread = threading.Thread(target=self._server.run)
-        self._thread.start()
-        while not self._server.started and self._thread.is_alive():
-            time.sleep(0.01)
-        self.port = self._server.servers[0].sockets[0].getsockname()[1]
-
-    def stop(self):
-        self._server.should_exit = True
-        self._thread.join()
+def places(page):
+    return [(row["block"], row["plant"]) for row in exported(page)]
 
 
-@pytest.fixture
-def server(page, model):
-    with contextlib.ExitStack() as stack:
-        server = Server()
-        server.start(model)
-        stack.callback(server.stop)
-        page.set_viewport_size({"width": 390, "height": 800})
-        page.goto(f"http://127.0.0.1:{server.port}")
-        expect(page.locator("#files")).to_be_enabled()
-        yield server
+def test_a_grower_sees_the_camera_the_crop_and_the_verdict(page, server):
+    page.set_viewport_size({"width": 320, "height": 568})
+    for control in ("#crop", ".camera"):
+        expect(page.locator(control)).to_be_in_viewport()
+    give(page, "rust", by="#camera")
+    expect(page.locator(".title")).to_be_in_viewport()
+    for control in ("#block", "#together", "#locate", "#next-up", "#counts", "#trips"):
+        expect(page.locator(control)).to_be_hidden()
 
 
-def give(page, *photos, wait=True):
-    """Each is a condition, or a file's bytes."""
-    contents = [
-        drawn.encoded(drawn.leaf(f"apple___{p}", 902)) if isinstance(p, str) else p for p in photos
-    ]
-    before = page.locator(".photos .card").count()
-    files = [
-        {"name": f"{n}.png", "mimeType": "image/png", "buffer": c} for n, c in enumerate(contents)
-    ]
-    page.set_input_files("#files", files)
-    expect(page.locator(".photos .card")).to_have_count(before + len(photos))
-    if wait:
-        expect(page.locator("#progress")).to_contain_text("answered")
-
-
-def saved(page, button="Save CSV"):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).click()
-    return download.value.path()
-
-
-def results(page):
-    return list(csv.DictReader(saved(page).read_text("utf-8-sig").splitlines()))
-
-
-def test_a_trip_survives_a_reload_and_is_read_by_survey(page, server, model, tmp_path):
-    page.context.grant_permissions(["geolocation"])
-    page.context.set_geolocation({"latitude": -33.5, "longitude": -70.25})
-    page.get_by_label("Block").fill("=Río/../x")
-    page.get_by_label("Photos of one plant").check()
+def test_a_trip_survives_a_reload_and_is_counted_as_survey_counts_it(page, server, tmp_path):
+    start_trip(page, "=Río/../x", together=True)
     give(page, "rust", "scab")
-    page.get_by_label("Record position").check()
-    expect(page.locator("#fix")).to_contain_text("Position known")
-    page.get_by_role("button", name="Next plant").click()
-    give(page, "healthy", "rust")
-    page.get_by_role("button", name="Remove").first.click()
-    page.get_by_role("button", name="Next plant").click()
-    give(page, "healthy")
-    page.get_by_label("Correct the label").first.select_option("apple___scab")
-    expected = ["Apple: Scab: 2 plants", "Apple: Rust: 1 plant", "Healthy: 1 plant"]
-    expect(page.locator("#counts li")).to_have_text(expected)
+    press(page, "Next plant")
+    give(page, "unnamed", "unnamed")
+    page.locator("#block").fill("Süd")
+    page.get_by_label("Photos of one plant").uncheck()
+    give(page, "both", "healthy", "dark")
+    page.locator("#block").fill("süd")
+    give(page, "scab")
     page.mouse.wheel(0, 3000)
-    expect(page.locator(".gallery")).to_be_in_viewport()
-    other_tab = page.context.new_page()
-    other_tab.goto(page.url)
-    expect(other_tab.locator("#counts li")).to_have_text(expected)
-    page.goto("about:blank")
-    page.go_back()
-    expect(page.locator("#counts li")).to_have_text(expected)
-    [block] = leafsight.survey(saved(page, "Export trip"), tmp_path / "out", model=model).blocks
-    assert block.name == "=Río/../x"
-    assert [(p.name, sorted(p.verdict.found), p.position) for p in block.plants] == [
-        ("1", ["apple___rust", "apple___scab"], None),
-        ("2", [], (-33.5, -70.25)),
-        ("3", ["apple___scab"], (-33.5, -70.25)),
+    expect(page.locator("#next-up")).to_be_in_viewport()
+    expect(page.locator("#next-up")).to_have_text("Next: Süd, plant 5")
+    reload(page)
+    expect(page.locator(".totals")).to_have_text(
+        ["2 plants: 2 sick, 0 healthy, 0 undecided", "4 plants: 2 sick, 1 healthy, 1 undecided"]
+    )
+    expect(page.locator("#counts")).to_contain_text("Apple: Scab: 2 plants")
+    survey = leafsight.survey(scouting.saved(page, "Export trip"), tmp_path, model=server.model)
+    scouting.assert_counts_agree(page, survey, server.model)
+
+
+@pytest.mark.skipif(not shutil.which("unzip"), reason="unzip is not installed")
+def test_unzip_takes_names_with_accents(page, server, tmp_path):
+    start_trip(page, "Río उत्तर")
+    [file] = give(page, "rust")
+    archive = scouting.saved(page, "Export trip")
+    subprocess.run(["unzip", "-q", archive, "-d", tmp_path], check=True, env={"LANG": "C.UTF-8"})
+    [photo] = tmp_path.glob("block-Río_उत्तर/1/*.png")
+    assert (photo.read_bytes(), photo.stat().st_mode & 0o777) == (file["buffer"], 0o644)
+
+
+def test_the_csv_has_a_row_for_each_photo_and_marks_corrections(page, server):
+    start_trip(page, together=True)
+    files = give(page, "rust", "no_leaf", "healthy", "rust")
+    for file, label in zip(files[2:], ("apple___scab", "other___not_a_leaf"), strict=True):
+        card_of(page, file["name"]).get_by_label("Correct the label").select_option(label)
+    assert [(row["label"], bool(row["confidence"]), row["corrected"]) for row in results(page)] == [
+        ("apple___rust", True, "no"),
+        ("", False, "no"),
+        ("apple___scab", False, "yes"),
+        ("", False, "yes"),
     ]
+
+
+def test_a_double_tap_acts_once_and_deletes_nothing(page, server):
+    start_trip(page)
+    files = give(page, "rust", "rust", "rust")
+
+    def tap_twice(button):
+        page.mouse.click(1, 1)  # A tap elsewhere ends the last double tap.
+        button.dblclick(delay=60)
+
+    for count in ("2 photos", "1 photo,"):
+        tap_twice(page.get_by_role("button", name="Remove").first)
+        expect(page.locator("#progress")).to_contain_text(count)
+    tap_twice(page.get_by_role("button", name="Undo"))
+    expect(page.locator("#progress")).to_contain_text("2 photos")
+    tap_twice(page.get_by_role("button", name="Clear"))
+    expect(page.locator("#removed")).to_contain_text("Removed 2 photos")
+    tap_twice(unfold(page, "#trips").get_by_role("button", name="Delete…"))
+    expect(page.locator("#warning")).to_contain_text("not been exported")
+    tap_twice(page.get_by_label("cannot be undone"))
+    expect(page.get_by_role("button", name="Delete for good")).to_be_disabled()
+    reload(page)
+    press(page, "Undo")
+    expect(page.locator("#removals li")).to_have_count(1)
+    press(unfold(page, "#earlier"), "Restore")
+    assert contents(exported(page)) == contents(files)
+
+
+def test_only_what_the_user_names_is_deleted_and_nothing_by_time(page, server):
+    start_trip(page, name="First")
+    cleared = give(page, "rust", "scab")
+    press(page, "Clear")
+    kept, _ = give(page, "healthy", "dark")
+    press(page.locator(".card").last, "Remove")
+    expect(page.locator("#removals li")).to_have_count(2)
+    press(unfold(page, "#earlier"), "Delete…")
+    scouting.confirm_deletion(page)
+    press(page, "End trip")
+    start_trip(page, name="Second")
+    give(page, "rust")
+    press(unfold(page, "#trips").locator("li", has_text="Second"), "Delete…")
+    scouting.confirm_deletion(page)
+    expect(page.locator("#trip-list li")).to_have_count(1)
+    page.clock.set_system_time(datetime.now() + timedelta(days=400))
+    reload(page)
+    press(unfold(page, "#trips"), "Open")
+    press(unfold(page, "#earlier"), "Restore")
+    rows = exported(page)
+    assert contents(rows) == contents([*cleared, kept])
+    assert [row["plant"] for row in rows] == ["3", "2", "1"]
+    attached = page.evaluate("storage.keys('leafsight trips /', 'attachments')")
+    assert len({photo for photo, _ in attached}) == 3
+
+
+@pytest.mark.parametrize(
+    ("button", "trips", "plant"), [(None, 2, "1"), ("Continue this one", 1, "2")]
+)
+def test_on_a_new_day_photos_start_a_new_trip(page, server, button, trips, plant):
+    start_trip(page, together=True)
+    give(page, "rust")
+    page.clock.set_system_time(datetime.now() + timedelta(days=7))
+    scouting.come_back(page)
+    expect(page.locator("#new-day")).to_be_visible()
+    if button:
+        press(page, button)
+    [file] = give(page, "healthy")
+    expect(page.locator("#trip-list li")).to_have_count(trips)
+    expect(plant_of(page, file["name"]).locator("h2")).to_have_text(f"Plant {plant}")
+    expect(page.locator("#new-day")).to_be_hidden()
+    assert len(exported(page)) == int(plant)
+
+
+def test_a_trip_shows_whether_it_has_been_exported(page, server):
+    start_trip(page, name="<b>Week 1")
+    give(page, "rust")
+    row = unfold(page, "#trips").locator("li", has_text="<b>Week 1")
+    expect(row.locator(".state")).to_have_text("Not exported")
+    exported(page)
+    expect(row.locator(".state")).to_have_text("Exported")
+    reload(page)
+    expect(page.locator("#exported")).to_have_text("Exported")
+    page.get_by_label("Correct the label").select_option("apple___scab")
+    expect(row.locator(".state")).to_have_text("Changed since its export")
+
+
+def test_repairs_keep_every_plant_apart(page, server):
+    start_trip(page, "North")
+    first, second = give(page, "rust", "scab")
+    page.locator("#block").fill("Nrth")
+    give(page, "healthy")
+    press(page.locator(".block", has_text="Nrth"), "Rename")
+    answer(page, "north")
+    expect(page.locator("#next-up")).to_have_text("Next: North, plant 4")
+    press(plant_of(page, first["name"]), "Move plant")
+    answer(page, "South")
+    press(card_of(page, second["name"]), "Move photo")
+    answer(page, plant="South, plant 1")
+    expect(page.locator(".plant")).to_have_count(2)
+    assert places(page) == [("South", "1"), ("South", "1"), ("North", "3")]
+
+
+def test_no_verdict_or_correction_outlives_a_change_of_crop(page, server):
+    start_trip(page, crop="apple", together=True)
+    give(page, "healthy", "dark")
+    page.get_by_label("Correct the label").first.select_option("apple___healthy")
+    expect(page.locator(".totals")).to_contain_text("1 healthy")
+    server.stop()
+    page.get_by_label("This plant's crop").select_option("corn")
+    expect(page.locator(".totals")).to_contain_text("0 healthy, 1 undecided")
+    assert [(row["status"], row["corrected"]) for row in results(page)] == [("waiting", "no")] * 2
 
 
 def test_a_plant_is_not_healthy_while_a_photo_is_missing(page, server):
-    page.get_by_label("Photos of one plant").check()
+    start_trip(page, together=True)
     give(page, "healthy", "healthy", "healthy")
     expect(page.locator(".whole .card")).to_have_class("card healthy")
     server.stop()
     give(page, "scab", wait=False)
     expect(page.locator(".whole .kind")).to_contain_text("from 3 of 4 photos")
-    plant = results(page)[-1]
-    assert (plant["status"], plant["health"]) == ("unsure", "unknown")
+    assert {row["plant_health"] for row in results(page)} == {"unknown"}
 
 
-def test_photos_wait_for_the_server_and_are_sent_when_it_is_back(page, server, model):
+def test_the_page_reloads_without_its_server_and_photos_wait_for_it(page, server):
+    give(page, "healthy")
     server.stop()
+    reload(page)
+    expect(page.locator(".title")).to_have_text("Apple: Healthy")
     give(page, *["rust"] * 30, wait=False)
     expect(page.locator("#waiting")).to_contain_text("30 photos will wait")
-    assert {row["status"] for row in results(page)} == {"waiting"}
-    server.start(model)
-    expect(page.locator("#progress")).to_have_text("30 photos, 30 answered")
+    assert [row["status"] for row in results(page)] == ["ok"] + ["waiting"] * 30
+    server.start()
+    expect(page.locator("#progress")).to_have_text("31 photos, 31 answered")
     expect(page.locator("#waiting")).to_be_hidden()
+
+
+def test_where_a_reload_needs_the_server_the_user_is_warned(page, unvisited_server):
+    page.add_init_script("delete Navigator.prototype.serviceWorker")  # As over plain HTTP.
+    page.goto(unvisited_server.url)
+    start_trip(page)
+    give(page, "rust")
+    unvisited_server.stop()
+    give(page, "rust", wait=False)
+    expect(page.locator("#waiting")).to_contain_text("Do not reload")
+    with page.expect_event("dialog") as asked:
+        page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.dismiss()
 
 
 def test_a_server_that_hangs_times_out_and_saving_works_meanwhile(page, server):
@@ -140,68 +242,68 @@ def test_a_server_that_hangs_times_out_and_saving_works_meanwhile(page, server):
     expect(page.locator("#waiting")).to_be_visible()
 
 
-def test_clear_can_be_undone_even_after_a_reload(page, server):
-    give(page, "rust", "scab")
-    page.get_by_role("button", name="Clear").click()
-    give(page, "healthy")
-    page.reload()
-    page.get_by_role("button", name="Undo").click()
-    assert sorted(row["plant"] for row in results(page)) == ["1", "2", "3"]
-
-
-def test_another_model_is_taken_up_and_a_change_of_crop_spoils_no_verdict(page, server):
-    give(page, "rust")
+def test_another_model_is_taken_up_and_spoils_no_verdict(page, server):
+    give(page, "both")
+    before = results(page)
     server.stop()
     server.start(leafsight.load("lite20"))
-    page.get_by_label("Photos of one plant").check()
     give(page, "scab")
     expect(page.locator("#crop option")).to_have_count(8)
-    before = results(page)
-    assert before[0]["label"] == "apple___rust"
-    page.locator("#crop").select_option("corn")
-    give(page, "scab")
-    after = results(page)
-    assert (after[:2], after[2]["label"].split("_")[0], after[2]["plant"]) == (before, "corn", "3")
-    server.stop()
-    page.get_by_label("This plant's crop").last.select_option("potato")
-    expect(page.locator("#waiting")).to_be_visible()
-    assert results(page) == after
+    reload(page)
+    assert results(page)[:1] == before
+    expect(page.locator(".title").last).to_contain_text("Scab with frogeye")
 
 
-def test_a_dropped_folder_is_read(page, server, tmp_path):
-    for name in ("a/1.png", "a/deeper/2.png"):
-        drawn.save(drawn.leaf(seed=902), tmp_path / name)
-    (tmp_path / "a/notes.txt").write_text("no photo")
-    drag = {
-        "x": 100,
-        "y": 100,
-        "data": {"items": [], "files": [str(tmp_path / "a")], "dragOperationsMask": 1},
-    }
+def test_only_a_good_fresh_fix_of_a_camera_photo_is_a_position(page, server, tmp_path):
+    def stand(accuracy, state):
+        place = {"latitude": -33.5, "longitude": -70.25, "accuracy": accuracy}
+        page.context.set_geolocation(accuracy and place)
+        expect(page.locator("#fix")).to_contain_text(state)
+
+    def position(by="#camera"):
+        [file] = give(page, "rust", by=by)
+        return card_of(page, file["name"]).locator(".position")
+
+    page.context.grant_permissions(["geolocation"])
+    start_trip(page)
+    page.get_by_label("Record position").check()
+    stand(7.5, "known to 8 m")
+    expect(position()).to_have_text("Position to 8 m")
+    expect(position(by="#files")).to_have_text("No position")
+    page.clock.set_system_time(datetime.now() + timedelta(seconds=90))
+    expect(position()).to_have_text("No position")
+    page.clock.set_system_time(datetime.now())
+    stand(None, "No position now")
+    expect(position()).to_have_text("No position")
+    stand(2500, "too rough")
+    expect(position()).to_have_text("No position")
+    file = scouting.saved(page, "Export trip")
+    good, *others = scouting.rows_of_export(file)
+    assert (good["accuracy_m"], good["age_s"].isdigit()) == ("8", True)
+    assert {row["latitude"] + row["accuracy_m"] + row["age_s"] for row in others} == {""}
+    [block] = leafsight.survey(file, tmp_path, model=server.model).blocks
+    assert [plant.position for plant in block.plants] == [(-33.5, -70.25), *[None] * 4]
+
+
+@pytest.mark.parametrize("dropped", [["trip"], ["trip/North", "trip/South"]])
+def test_a_dropped_folder_keeps_its_blocks_and_plants(page, server, tmp_path, dropped):
+    for name in ("North/2/a.png", "North/2/b.png", "North/10/a.png", "South/old oak/a.png"):
+        (file := tmp_path / "trip" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(scripted.photo("rust"))
+    (tmp_path / "trip/North/notes.txt").write_text("no photo")
+    data = {"items": [], "files": [str(tmp_path / d) for d in dropped], "dragOperationsMask": 1}
     session = page.context.new_cdp_session(page)
     for step in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", {"type": step, **drag})
-    expect(page.locator("#progress")).to_have_text("2 photos, 2 answered")
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 100, "y": 100, "data": data})
+    expect(page.locator("#progress")).to_have_text("4 photos, 4 answered")
+    assert places(page) == [("North", "2"), ("North", "2"), ("North", "10"), ("South", "old oak")]
 
 
-@pytest.mark.parametrize("form", ["HEIF", "TIFF", "WEBP"])
-def test_the_picture_is_upright_and_the_heat_map_rings_its_mark(page, server, form):
-    leaf = drawn.leaf("apple___rust", 902, side=300, spot=(0.3, 0.3)).resize((320, 240))
-    give(page, drawn.tagged(leaf.transpose(Image.Transpose.ROTATE_90), form, orientation=6))
-    expect(page.locator(".picture img")).to_have_js_property("naturalWidth", 320)
-    expect(page.locator("figcaption")).to_contain_text("Blue lines")
-    shown = Image.open(io.BytesIO(page.locator(".picture").screenshot())).convert("RGB")
-    red, _, blue = np.asarray(shown.resize((320, 240)), int).transpose(2, 0, 1)
-    spot, line = (red > 200) & (blue < 80), (blue > 200) & (red < 100)
-    assert (spot.mean() > 0.025, 0 < line.mean() < 0.1) == (True, True)
-    for part in (spot, line):
-        assert np.argwhere(part).mean(0) / (240, 320) == pytest.approx((0.3, 0.3), abs=0.15)
-
-
-def test_a_healthy_leaf_gets_no_heat_map_and_severity_comes_on_request(page, server):
-    give(page, "healthy")
-    expect(page.locator("#results canvas")).to_have_count(0)
-    photo = drawn.encoded(drawn.spotted_leaf()[0])
-    give(page, photo)
-    page.get_by_role("button", name="Severity").first.click()
-    expect(page.locator(".severity")).to_contain_text(f"{leafsight.severity(photo).severity:.1f}%")
-    expect(page.locator(".severity img")).to_have_js_property("naturalWidth", 720)
+def test_a_long_trip_is_shown_in_parts_and_exported_whole(page, server):
+    server.stop()
+    files = [scouting.upload(f"{n}.png", scripted.photo("rust", n)) for n in range(60)]
+    page.set_input_files("#files", files)
+    assert contents(exported(page)) == contents(files)
+    expect(page.locator(".card")).to_have_count(50)
+    press(page, "Show more (10 left)")
+    expect(page.locator(".card")).to_have_count(60)

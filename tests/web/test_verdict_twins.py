@@ -3,13 +3,15 @@
 import json
 import shutil
 import subprocess
+from typing import get_args
 
 import numpy as np
 import pytest
+import scripted
 
 import leafsight
 from leafsight.diagnosis.plants import one_verdict
-from leafsight.diagnosis.results import Diagnosis, Reading
+from leafsight.diagnosis.results import Diagnosis, Doubt, Reading
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.web.page_content import about_model, page_files
 
@@ -17,19 +19,27 @@ NODE = shutil.which("node")
 pytestmark = pytest.mark.skipif(not NODE, reason="Node.js is not installed")
 TWINS = """
 import { readFileSync } from "node:fs";
+import { worded } from "./sentences.js";
 import { oneVerdict } from "./together.js";
 import { verdict } from "./verdicts.js";
 
 const [about, plants] = JSON.parse(readFileSync(0, "utf8"));
 const one = (reading, crop) => (reading ? verdict(reading, about, crop) : { status: "unreadable" });
 const judged = ([crop, readings]) => readings.map((reading) => one(reading, crop));
-console.log(JSON.stringify(plants.map((plant) => oneVerdict(judged(plant), about))));
+const inWords = (own) => ({
+  ...own,
+  reason: worded(own.coded_reason, about) || undefined,
+  summary: worded(own.coded_summary, about) || undefined,
+  photos: own.photos?.map(inWords),
+});
+console.log(JSON.stringify(plants.map((plant) => inWords(oneVerdict(judged(plant), about)))));
 """
 
 
-@pytest.mark.parametrize("name", ["crops-small", "lite20"])
+@pytest.mark.parametrize("name", ["scripted", "lite20"])
 def test_both_languages_give_the_same_verdicts(tmp_path, name):
-    model, rng = leafsight.load(name), np.random.default_rng(0)
+    model = scripted.model() if name == "scripted" else leafsight.load(name)
+    rng = np.random.default_rng(0)
     labels, limits = model.info.labels, model.info.thresholds
 
     def reading(favourites):
@@ -64,3 +74,13 @@ def test_both_languages_give_the_same_verdicts(tmp_path, name):
         verdicts = [judge.verdict(Reading(**r)) if r else Diagnosis("unreadable") for r in arrays]
         assert answer == one_verdict(verdicts).as_dict()
     assert len({answer.get("doubt") for answer in answers}) >= 8
+
+
+def test_the_scripted_model_gives_every_doubt_about_a_photo(scripted_model):
+    photos = [scripted.photo(kind) for kind in scripted.EVERY_KIND]
+    results = [
+        *scripted_model.diagnose_many(photos),
+        scripted_model.diagnose(photos[0], crop="corn"),
+    ]
+    of_plants = {"photos_disagree", "photo_missing"}
+    assert {result.doubt for result in results} == {None, *get_args(Doubt)} - of_plants

@@ -1,14 +1,25 @@
 // CSV for spreadsheets, for the page and a survey's report: the twin of csv_line in support/text.py.
 const FORMULA = /^'*\s*[=+\-@\t\r]/;
+const DOWNLOAD_LASTS = 600_000;
 
+/** @type {(value: unknown) => string} */
 function csvCell(value) {
   if (Array.isArray(value)) return csvCell(value.join("; "));
-  if (typeof value !== "string") return value ?? "";
+  if (typeof value !== "string") return String(value ?? "");
   return `"${FORMULA.test(value) ? "'" : ""}${value.replaceAll('"', '""')}"`;
 }
 
+/** @type {(columns: string[], rows: Record<string, unknown>[]) => Blob} */
 export function csvFile(columns, rows) {
   const lines = [columns, ...rows.map((row) => columns.map((name) => csvCell(row[name])))];
+  const text = lines.map((line) => `${line.join(",")}\r\n`).join("");
   // Without the mark at the start, Excel misreads accents.
-  return new Blob([`\ufeff${lines.map((line) => line.join(",")).join("\r\n")}\r\n`], { type: "text/csv" });
+  return new Blob([`\ufeff${text}`], { type: "text/csv" });
+}
+
+/** @type {(name: string, file: Blob) => void} */
+export function download(name, file) {
+  const href = URL.createObjectURL(file);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LASTS);
 }

@@ -21,7 +21,7 @@ from leafsight.segmentation.model import DECODED_SIDE, SeverityModel, bundled_mo
 from leafsight.segmentation.pictures import overlay
 from leafsight.support.html import inline
 from leafsight.support.iteration import core_count
-from leafsight.web.page_content import MEDIA_TYPES, about_model, page_files
+from leafsight.web.page_content import MEDIA_TYPES, about_model, page_files, with_worker
 from leafsight.web.uploads import MOST_BYTES, Upload, UploadMemory, check_headers, read_upload
 
 _MOST_DECODERS = 4
@@ -63,6 +63,8 @@ class Answer:
     summary: str | None = None
     reason: str | None = None
     doubt: Doubt | None = None
+    coded_reason: dict[str, Any] | None = None
+    coded_summary: dict[str, Any] | None = None
     top: list[Candidate] | None = None
     focus: list[float] | None = None
     heat: list[list[float]] | None = None
@@ -101,7 +103,7 @@ def create_app(model: Model, local_only: bool = False) -> FastAPI:
         app.add_middleware(_LocalOnly)
     uploads = UploadMemory()
     decoders = asyncio.Semaphore(min(core_count(), _MOST_DECODERS))
-    about, files = about_model(model), page_files("server")
+    about, files = about_model(model), with_worker(page_files("server"), server_first=True)
 
     async def answered(request: Request, work: Callable[[Upload], dict[str, Any]]) -> Response:
         check_headers(request)

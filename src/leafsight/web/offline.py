@@ -16,9 +16,9 @@ from leafsight.errors import DataError, UsageError
 from leafsight.segmentation.model import SeverityModel
 from leafsight.support.fetching import fetch
 from leafsight.support.files import check_writable, is_occupied, made_here, write_atomically
-from leafsight.web.page_content import about_model, about_severity, page_files
+from leafsight.web.page_content import about_model, about_severity, page_files, with_worker
 
-_PAGE, _WORKER = "index.html", "worker.js"
+_PAGE = "index.html"
 RUNTIME_VERSION = "1.31.1"
 RUNTIME_URL = f"https://registry.npmjs.org/onnxruntime-web/-/onnxruntime-web-{RUNTIME_VERSION}.tgz"
 _RUNTIME_SHA512 = (
@@ -52,11 +52,7 @@ def export_web(model: Model, folder: Path, runtime: Path | None = None) -> int:
         "severity": about_severity(severity) | {"file": add_model(severity.content)},
     }
     files["about.json"] = json.dumps(about).encode()
-    worker = files.pop(_WORKER)
-    # A browser installs afresh when the worker's bytes change, so they name everything else.
-    edition = hashlib.sha256(b"".join(files[name] for name in sorted(files))).hexdigest()[:16]
-    header = f"const EDITION = {json.dumps(edition)};\nconst FILES = {json.dumps(sorted(files))};\n"
-    ordered = {_PAGE: files[_PAGE]} | files | {_WORKER: header.encode() + worker}
+    ordered = {_PAGE: files[_PAGE]} | with_worker(files, server_first=False)
     for name, data in ordered.items():  # The page marks the folder as ours, so it comes first.
         write_atomically(folder / name, data)
     for earlier in list(folder.iterdir()):

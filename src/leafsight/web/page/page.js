@@ -1,155 +1,206 @@
-// The page's controls, and what it says about the trip as a whole.
-import { spokenVerdict } from "./cards.js";
-import { droppedFiles } from "./dropping.js";
-import { privacy, startEngine } from "./engine.js";
-import { counts, fillCrops, PlantList } from "./plants.js";
-import { followPosition, freshPosition, knownPosition } from "./position.js";
+// Starts the page, and leads photos, taps and the browser's events to their parts.
+import { ignoreSecondTaps } from "./controls.js";
+import { byId, keepingFocus, on, say } from "./dom.js";
+import { droppedPhotos } from "./dropping.js";
+import { privacy, startEngine, survivesReload } from "./engine.js";
+import { Journal } from "./journal.js";
+import { takeOverOldTrip } from "./migration.js";
+import { Overview } from "./overview.js";
+import { Panel } from "./panel.js";
+import { PlantList } from "./plants.js";
+import { Locator } from "./position.js";
 import { Reader } from "./reading.js";
 import { exportTrip, saveResults } from "./saving.js";
-import { Trip, verdictOf } from "./trip.js";
-import { capitalised, counted } from "./words.js";
+import { notice, Status } from "./status.js";
+import { Trips } from "./trips.js";
+import { counted, messageOf } from "./words.js";
 
-const byId = (id) => document.getElementById(id);
-const say = (id, text) => (byId(id).textContent = text);
-const listItem = (text) => Object.assign(document.createElement("li"), { textContent: text });
-const SWITCHES = ["together", "locate", "measure"];
+// Drawing takes at most a fifth of the time, however many photos are being read.
+const REST_PER_DRAWING = 4;
 
-const trip = new Trip(changed, () => say("problem", "This browser cannot store the trip, so a reload would lose it. Export it before you leave."));
-const plants = new PlantList(byId("results"), trip);
-let [engine, reader, about, touched] = [undefined, undefined, undefined, false];
+const journal = new Journal(changed);
+const trips = new Trips(journal);
+const events = { report: say.bind(null, byId("readiness")), offerUpdate };
+const reader = new Reader(trips, () => startEngine(events), progressed);
+const locator = new Locator((state) => say(byId("fix"), state));
+const status = new Status(trips, reader);
+const plants = new PlantList(trips);
+const views = [status, new Panel(trips), new Overview(trips), plants];
+let isTouched = false;
+let isOpen = false;
+let isDrawingDue = false;
+let restUntil = 0;
 
 function changed() {
-  if (!reader) return;
-  show();
-  if (!reader.fault && reader.waiting.length) reader.work();
+  if (isDrawingDue) return;
+  isDrawingDue = true;
+  setTimeout(() => {
+    isDrawingDue = false;
+    if (journal.isAhead) return; // The storage's answer leads here again.
+    if (isOpen && !reader.fault) reader.work();
+    draw();
+  }, restUntil - performance.now());
 }
 
-function show(justRead) {
-  if (about !== engine.about) takeModel();
-  about.earlierClasses = trip.settings.classes;
-  const [{ photos, lastRemoved, openPlant, settings }, waiting] = [trip, reader.waiting.length];
-  plants.show(about);
-  byId("toolbar").hidden = !photos.length;
-  byId("tips").hidden = photos.length > 0;
-  const answered = photos.filter((photo) => verdictOf(photo, about).status === "ok").length;
-  say("progress", `${counted(photos.length, "photo")}, ${waiting ? `${waiting} to be read…` : `${answered} answered`}`);
-  byId("counts").replaceChildren(...counts(trip, about).map(listItem));
-  notice("waiting", reader.fault && waiting && `${reader.fault} ${counted(waiting, "photo")} will wait, and be sent when it is back.`);
-  notice("removed", lastRemoved.length && `Removed ${counted(lastRemoved.length, "photo")}.`);
-  // Once the trip has gone on, the offer to undo need not stay under the thumb.
-  const place = byId(photos.some((photo) => parseInt(photo.id) > lastRemoved[0]?.removed) ? "earlier" : "notices");
-  if (byId("removed").parentElement !== place) place.append(byId("removed"));
-
-  for (const name of SWITCHES) byId(name).checked = settings[name];
-  if (document.activeElement !== byId("block")) byId("block").value = settings.block;
-  byId("crop").value = settings.crop;
-  byId("next").hidden = !settings.together;
-  byId("next").disabled = !openPlant;
-  const next = [settings.block, `plant ${openPlant?.number ?? trip.nextNumber}`, settings.crop].filter(Boolean).join(", ");
-  say("next-up", `Next photo: ${next}`);
-
-  const latest = photos.find((photo) => photo.id === justRead?.id);
-  if (latest && !waiting) say("announcement", `${byId("progress").textContent}. ${spokenVerdict(verdictOf(latest, about), about)}`);
+function draw() {
+  const started = performance.now();
+  for (const view of views) {
+    try {
+      keepingFocus(() => view.show());
+    } catch (error) {
+      reportError(error); // The other parts, and the export, still work.
+    }
+  }
+  locator.follow(trips.settings.locate && trips.current?.casual === false);
+  restUntil = performance.now() + REST_PER_DRAWING * (performance.now() - started);
 }
 
-function notice(id, text) {
-  const words = byId(id).firstElementChild;
-  byId(id).hidden = !text;
-  if (text && words.textContent !== text) words.textContent = text;
+/** @param {PhotoRecord} [justRead] */
+function progressed(justRead) {
+  status.justRead = justRead;
+  changed();
 }
 
-// At the start, and when the server has come back with another model.
-function takeModel() {
-  about = engine.about;
-  const crop = about.crops.includes(trip.settings.crop) ? trip.settings.crop : "";
-  fillCrops(byId("crop"), about, crop);
-  byId("crop-field").hidden = about.crops.length < 2;
-  byId("heat-field").hidden = !about.has_heatmaps;
-  const named = about.classes.filter((kind) => !kind.other);
-  const lines = [...new Set(named.map((kind) => kind.crop))].map((own) => {
-    const conditions = named.filter((kind) => kind.crop === own).map((kind) => kind.condition);
-    const evidence = about.evidence[own] ? ` (from ${about.evidence[own]})` : "";
-    return `${own ? `${capitalised(own)}: ` : ""}${conditions.join(", ")}${evidence}`.replaceAll("_", " ");
-  });
-  byId("known").replaceChildren(...lines.map(listItem));
-  say("credits", about.credits.join(" "));
-  const classes = new Map([...trip.settings.classes, ...about.classes].map((kind) => [kind.label, kind]));
-  trip.set({ crop, classes: [...classes.values()] });
-}
-
-async function add(files) {
-  if (!reader || !files.length) return;
-  const stored = trip.add(files, knownPosition());
-  const added = trip.photos.slice(-files.length);
-  plants.elementOf(added[0]).scrollIntoView({ block: "start" });
+/**
+ * @param {Incoming[]} incoming
+ * @param {boolean} [isFromCamera] Only such a photo was surely taken where the device is now.
+ */
+async function add(incoming, isFromCamera = false) {
+  if (!incoming.length) return;
+  const place = isFromCamera ? locator.locate() : undefined;
+  const { photos, unopened } = await trips.add(incoming, place?.known);
+  tellOfUnopened(unopened.map((file) => file.name));
+  draw();
+  plants.scrollTo(photos[0]);
   askToKeep();
-  await stored;
-  const position = await freshPosition();
-  if (position) trip.change(added, { position });
+  const position = await place?.better;
+  if (position) for (const photo of photos) trips.changePhoto(photo, { position });
+}
+
+/** @param {string[]} names */
+function tellOfUnopened(names) {
+  if (!names.length) return;
+  const some = names.slice(0, 3).join(", ") + (names.length > 3 ? "…" : "");
+  notice("problem", `Not added, as ${counted(names.length, "file")} did not open: ${some}`);
 }
 
 async function askToKeep() {
-  if (await navigator.storage?.persist?.()) byId("kept").hidden = true;
+  byId("kept").hidden = Boolean(await navigator.storage?.persist?.().catch(() => false));
 }
 
-async function exportAll() {
-  byId("export").disabled = true;
-  await exportTrip(trip).catch((error) => say("problem", `The trip could not be exported. ${error.message}`));
-  byId("export").disabled = false;
+/**
+ * @param {HTMLInputElement} button
+ * @param {() => Trip[]} chosen
+ */
+async function exportAll(button, chosen) {
+  button.disabled = true;
+  try {
+    await trips.allArrived();
+    let lacking = 0;
+    for (const trip of chosen()) lacking += await exportTrip(trips, trip);
+    const lack = `The export lacks the original of ${counted(lacking, "photo")}: see “copy” in trip.csv.`;
+    notice("problem", lacking > 0 && lack);
+  } catch (error) {
+    notice("problem", `The trip could not be exported. ${messageOf(error)}`);
+  }
+  button.disabled = false;
 }
 
-function listen() {
-  const on = (id, event, handle) => byId(id).addEventListener(event, ({ currentTarget }) => handle(currentTarget));
-  const locate = () => followPosition(trip.settings.locate, (text) => say("fix", text));
+const tripInView = () => (trips.current ? [trips.current] : []);
+
+function tripsAtRisk() {
+  const unstored = journal.refusedPhotos;
+  const atRisk = trips.all.filter((trip) => trip.photos.some(({ id }) => unstored.has(id)));
+  return atRisk.length ? atRisk : tripInView();
+}
+
+/** @type {(id: string, act: (trip: Trip) => void) => void} */
+const onTripButton = (id, act) => on(id, "click", () => tripInView().forEach(act));
+
+function listenToButtons() {
   for (const id of ["camera", "files"]) {
     on(id, "change", (input) => {
-      add([...input.files]);
+      const incoming = [...(input.files ?? [])].map((file) => ({ file }));
+      add(incoming, id === "camera");
       input.value = "";
     });
-    byId(id).disabled = false;
   }
-  on("block", "input", (field) => trip.set({ block: field.value.trim() }));
-  on("crop", "change", (field) => trip.set({ crop: field.value }));
-  for (const name of SWITCHES) on(name, "change", (box) => trip.set({ [name]: box.checked }));
-  on("locate", "change", locate);
+  on("export", "click", (button) => exportAll(button, tripInView));
+  on("rescue", "click", (button) => exportAll(button, tripsAtRisk));
+  onTripButton("save", (trip) => saveResults(trip, trips.model));
+  onTripButton("clear", (trip) => trips.clear(trip));
+  onTripButton("undo", (trip) => trips.restore(trip, trip.undoable));
   on("heat", "change", (box) => byId("results").classList.toggle("show-heat", box.checked));
-  on("next", "click", () => trip.set({ open: null }));
-  on("save", "click", () => saveResults(trip, about));
-  on("export", "click", exportAll);
-  on("clear", "click", () => trip.remove(trip.photos));
-  on("undo", "click", () => trip.undo());
-  on("forget", "click", () => trip.forget());
+  on("dismiss", "click", () => notice("problem", false));
   on("retry", "click", () => reader.work());
+  on("update", "click", () => location.reload());
+}
+
+function listenToDrops() {
+  for (const name of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
+    document.addEventListener(name, async (event) => {
+      event.preventDefault();
+      document.body.classList.toggle("dragging", name === "dragover");
+      if (name !== "drop" || !event.dataTransfer) return;
+      const { incoming, unopened } = await droppedPhotos(event.dataTransfer);
+      await opened;
+      notice("problem", !incoming.length && "There is no photo in what was dropped.");
+      tellOfUnopened(unopened);
+      add(incoming);
+    });
+  }
+}
+
+function listenToBrowser() {
+  for (const name of ["click", "keydown", "change", "drop"]) {
+    addEventListener(
+      name,
+      () => {
+        isTouched = true;
+      },
+      true,
+    );
+  }
   addEventListener("online", () => reader.work());
-  byId("heat").checked = true;
-  byId("settings").disabled = false;
-  locate();
+  addEventListener("pageshow", ({ persisted }) => persisted && journal.load());
+  // Meanwhile the day may have changed, space been freed, or a tab of 0.4.0 taken photos.
+  document.addEventListener("visibilitychange", () => {
+    if (document.hidden || !isOpen) return;
+    journal.retry();
+    takeOver();
+  });
+  addEventListener("beforeunload", (event) => {
+    const isStranded = reader.fault && !survivesReload();
+    if (trips.arriving || journal.refused.length || isStranded) event.preventDefault();
+  });
 }
 
 // A reload would drop a photo that the camera is taking, so once the page is in use, the user decides.
 function offerUpdate() {
-  if (!touched) location.reload();
+  if (!isTouched) location.reload();
   byId("update").hidden = false;
 }
 
-byId("update").addEventListener("click", () => location.reload());
-for (const name of ["click", "keydown", "change", "drop"]) addEventListener(name, () => (touched = true), true);
-for (const name of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(name, async (event) => {
-    event.preventDefault();
-    document.body.classList.toggle("dragging", name === "dragover");
-    if (name !== "drop") return;
-    const files = await droppedFiles(event.dataTransfer).catch(() => []);
-    say("problem", files.length ? "" : "No photo could be read in what was dropped.");
-    add(files);
-  });
-}
-say("privacy", privacy);
-try {
-  [engine] = await Promise.all([startEngine({ report: (text) => say("readiness", text), offerUpdate }), trip.open()]);
-  reader = new Reader(trip, engine, show);
-  listen();
+async function takeOver() {
+  try {
+    await takeOverOldTrip(trips);
+  } catch (error) {
+    notice("problem", `An earlier version's trip could not be looked for. ${messageOf(error)}`);
+  }
   changed();
-} catch (error) {
-  say("problem", `The model could not be loaded. Reload the page. (${error.message})`);
 }
+
+async function open() {
+  await journal.load();
+  await takeOver();
+  isOpen = true;
+  draw();
+  for (const id of ["camera", "files", "settings"]) byId(id).removeAttribute("disabled");
+}
+
+say(byId("privacy"), privacy);
+ignoreSecondTaps();
+listenToButtons();
+listenToDrops();
+listenToBrowser();
+const opened = open();

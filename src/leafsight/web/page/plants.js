@@ -1,100 +1,178 @@
-// The list of plants. A card is drawn again only when what it shows has changed.
-import { card } from "./cards.js";
-import { plantVerdict, verdictOf } from "./trip.js";
-import { capitalised, classOf, counted } from "./words.js";
+// The list of plants, with the controls that repair them.
+import { byBlock } from "./blocks.js";
+import { photoCard, plantCard } from "./cards.js";
+import { earlierFirst } from "./clock.js";
+import { askForBlock, askForPlant, onChoice } from "./controls.js";
+import { photoVerdict, plantVerdict } from "./counting.js";
+import { arrange, byId, Kept, menuIn, part, say, stamped } from "./dom.js";
+import { capitalised, classOf, plantTitle } from "./words.js";
 
-export function fillCrops(field, about, chosen) {
-  const crops = new Set([...about.crops, chosen].filter(Boolean));
-  field.replaceChildren(new Option("Any crop", ""), ...[...crops].map((crop) => new Option(capitalised(crop), crop)));
-  field.value = chosen;
+/** @import { Trips } from "./trips.js" */
+
+// More cards come on request, so that a long trip is as quick as a short one.
+const CARDS_AT_A_TIME = 50;
+
+/** @type {(menu: HTMLSelectElement, model: KnownModel, chosen: string) => void} */
+export function fillCrops(menu, model, chosen) {
+  const crops = [...new Set([...model.crops, chosen].filter(Boolean))];
+  const options = crops.map((crop) => new Option(capitalised(crop), crop));
+  menu.replaceChildren(new Option("Any crop", ""), ...options);
+  menu.value = chosen;
 }
 
-function fillCorrections(field, photo, crop, about) {
-  const named = about.classes.filter((kind) => !kind.other);
-  const given = photo.correction ? [classOf(photo.correction, about)] : [];
-  const kinds = new Set([...given, ...named.filter((kind) => kind.crop === crop), ...about.classes.filter((kind) => kind.no_leaf).slice(0, 1), ...named]);
-  const options = [...kinds].map((kind) => new Option(kind.no_leaf ? "Not a leaf" : kind.name, kind.label));
-  field.replaceChildren(new Option(photo.correction ? "No correction" : "Correct…", ""), ...options);
-  field.value = photo.correction ?? "";
-}
-
-// Moves only what is out of place, so that focus and scrolling stay.
-function arrange(parent, children) {
-  const wanted = new Set(children);
-  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
-  let next = parent.firstElementChild;
-  for (const child of children) {
-    if (child === next) next = next.nextElementSibling;
-    else parent.insertBefore(child, next);
-  }
+/** @type {(menu: HTMLSelectElement, photo: PhotoRecord, crop: string, model: KnownModel) => void} */
+function fillCorrections(menu, { correction, result }, crop, model) {
+  const offered = model.labels.length ? model.labels.map((l) => classOf(l, model)) : model.classes;
+  const named = offered.filter((kind) => !kind.other);
+  const likeliest = crop || classOf(result?.label ?? "", model).crop;
+  const kinds = [
+    ...named.filter((kind) => kind.crop === likeliest),
+    ...offered.filter((kind) => kind.no_leaf).slice(0, 1),
+    ...(crop ? [] : named),
+    ...(correction ? [classOf(correction, model)] : []),
+  ];
+  const names = new Map(kinds.map((kind) => [kind.label, kind.no_leaf ? "Not a leaf" : kind.name]));
+  const options = [...names].map(([label, name]) => new Option(name, label));
+  menu.replaceChildren(new Option(correction ? "No correction" : "Correct…", ""), ...options);
+  menu.value = correction ?? "";
 }
 
 export class PlantList {
-  #drawn = new Map();
-  #before;
+  #kept = new Kept();
+  #most = CARDS_AT_A_TIME;
+  /** @type {string | undefined} */
+  #trip;
+  /** @type {KnownModel | undefined} */
+  #model;
 
-  constructor(list, trip) {
-    Object.assign(this, { list, trip });
-  }
-
-  show(about) {
-    [this.#before, this.#drawn] = [this.#drawn, new Map()];
-    // The latest batch comes first, and keeps its own order.
-    const plants = this.trip.byPlant.sort(([a], [b]) => b.batch.localeCompare(a.batch) || a.id.localeCompare(b.id));
-    arrange(this.list, plants.map(([plant, photos]) => this.#plant(plant, photos, about)));
-  }
-
-  elementOf(photo) {
-    return this.#drawn.get(photo.plant)?.element;
-  }
-
-  #kept(id, facts, draw) {
-    const before = this.#before.get(id);
-    const same = before?.facts.length === facts.length && facts.every((fact, i) => fact === before.facts[i]);
-    this.#drawn.set(id, same ? before : { facts, element: draw() });
-    return this.#drawn.get(id).element;
-  }
-
-  #plant(plant, photos, about) {
-    const item = this.#kept(plant.id, [plant, plant.number, about], () => {
-      const made = document.getElementById("plant").content.firstElementChild.cloneNode(true);
-      const field = made.querySelector("select");
-      made.querySelector("h2").textContent = plant.block ? `${plant.block}, plant ${plant.number}` : `Plant ${plant.number}`;
-      fillCrops(field, about, plant.crop);
-      field.hidden = field.options.length < 3 && !plant.crop;
-      field.addEventListener("change", () => this.trip.setCrop(plant, field.value));
-      return made;
+  /** @param {Trips} trips */
+  constructor(trips) {
+    this.trips = trips;
+    byId("more").addEventListener("click", () => {
+      this.#most += CARDS_AT_A_TIME;
+      this.show();
     });
-    const whole = () => this.#kept(`${plant.id} whole`, [about, ...photos], () => card(plantVerdict(photos, about), about));
-    arrange(item.querySelector(".whole"), photos.length > 1 ? [whole()] : []);
-    const cards = photos.map((photo) => this.#kept(photo.id, [photo, plant, about], () => this.#photo(photo, plant, about)));
-    arrange(item.querySelector(".photos"), cards.reverse());
+  }
+
+  show() {
+    const { current, model } = this.trips;
+    if (this.#trip !== current?.id) this.#most = CARDS_AT_A_TIME;
+    if (this.#model !== model) this.#kept = new Kept();
+    this.#trip = current?.id;
+    this.#model = model;
+    this.#kept.newRound();
+    // The latest batch comes first, and keeps its own order.
+    const plants = [...(current?.plants ?? [])].sort((a, b) => earlierFirst(b.batch, a.batch));
+    const items = [];
+    let room = this.#most;
+    for (const plant of plants) {
+      if (room > 0) items.push(this.#plant(plant, room));
+      room -= plant.photos.length;
+    }
+    arrange(byId("results"), items);
+    byId("more").hidden = room >= 0;
+    say(byId("more"), `Show more (${-room} left)`);
+  }
+
+  /** @param {PhotoRecord} photo */
+  scrollTo(photo) {
+    const item = byId("results").querySelector(`[data-kept="${CSS.escape(photo.plant)}"]`);
+    item?.scrollIntoView({ block: "start" });
+  }
+
+  /**
+   * @param {Plant} plant
+   * @param {number} room
+   */
+  #plant(plant, room) {
+    const { model } = this.trips;
+    const { id, block, name, crop, photos } = plant;
+    const item = this.#kept.get(id, [block, name, crop], () => this.#head(plant));
+    const whole = [];
+    if (photos.length > 1) {
+      whole.push(
+        this.#card(`${id} whole`, [crop, photos], () =>
+          plantCard(plantVerdict(plant, model), model),
+        ),
+      );
+    }
+    const cards = photos
+      .slice(-room)
+      .map((photo) => this.#card(photo.id, [crop, photo], () => this.#photo(photo, crop)));
+    arrange(part(item, ".whole"), whole);
+    arrange(part(item, ".photos"), cards.reverse());
     return item;
   }
 
-  #photo(photo, plant, about) {
-    const { trip } = this;
-    const verdict = verdictOf(photo, about);
-    const stale = photo.result && trip.needsReading(photo) && `It waits to be read again, as ${plant.crop || "any crop"}.`;
-    const article = card(verdict, about, { photo, stale, blobOf: (kind) => trip.blob(photo, kind) });
-    const field = article.querySelector(".correct");
-    const likeliest = photo.result?.label && classOf(photo.result.label, about).crop;
-    fillCorrections(field, photo, plant.crop || likeliest, about);
-    field.addEventListener("change", () => trip.change([photo], { correction: field.value || undefined }));
-    article.querySelector(".measure")?.addEventListener("click", () => trip.change([photo], { measure: true }));
-    article.querySelector(".remove").addEventListener("click", () => trip.remove([photo]));
-    return article;
+  /**
+   * A card that cannot be drawn takes no other with it.
+   * @param {string} id
+   * @param {unknown} shown
+   * @param {() => HTMLElement} make
+   */
+  #card(id, shown, make) {
+    return this.#kept.get(id, shown, () => {
+      try {
+        return make();
+      } catch (error) {
+        reportError(error);
+        return stamped("card", { ".title": "Not shown", ".reason": "It is still in the export." });
+      }
+    });
   }
-}
 
-// Plants by condition. Shares and intervals are left to `leafsight survey`.
-export function counts(trip, about) {
-  const tally = new Map();
-  for (const [, photos] of trip.byPlant) {
-    const { found, health } = plantVerdict(photos, about);
-    const names = found.map((label) => classOf(label, about).name);
-    const otherwise = { healthy: "Healthy", sick: "Sick, not named" }[health] ?? "Undecided";
-    for (const name of names.length ? names : [otherwise]) tally.set(name, (tally.get(name) ?? 0) + 1);
+  /** @param {PlantRecord} plant */
+  #head(plant) {
+    const item = stamped("plant", { h2: plantTitle(plant) });
+    const menu = menuIn(item, ".own-crop");
+    fillCrops(menu, this.trips.model, plant.crop);
+    menu.hidden = menu.options.length < 3 && !plant.crop;
+    onChoice(menu, (crop) => this.trips.setCrop(plant, crop));
+    part(item, ".move-plant").addEventListener("click", () => this.#movePlant(plant));
+    return item;
   }
-  return [...tally].sort((a, b) => b[1] - a[1]).map(([name, count]) => `${name}: ${counted(count, "plant")}`);
+
+  /**
+   * @param {PhotoRecord} photo
+   * @param {string} crop
+   */
+  #photo(photo, crop) {
+    const { trips } = this;
+    const verdict = photoVerdict(photo, crop, trips.model);
+    const card = photoCard(photo, verdict, trips.model, (kind) =>
+      trips.journal.attachment(photo.id, kind),
+    );
+    const menu = menuIn(card, ".correct");
+    fillCorrections(menu, photo, crop, trips.model);
+    onChoice(menu, (label) => trips.changePhoto(photo, { correction: label || undefined }));
+    const actions = {
+      ".measure": () => trips.changePhoto(photo, { measure: true }),
+      ".move-photo": () => this.#movePhoto(photo),
+      ".remove": () => trips.current && trips.remove(trips.current, [photo]),
+    };
+    for (const [selector, act] of Object.entries(actions)) {
+      card.querySelector(selector)?.addEventListener("click", act);
+    }
+    return card;
+  }
+
+  /** @param {PlantRecord} plant */
+  async #movePlant(plant) {
+    const blocks = byBlock(this.trips.current?.plants ?? []).map(([first]) => first.block);
+    const block = await askForBlock(
+      `Move “${plantTitle(plant)}” to another block`,
+      plant.block,
+      blocks,
+    );
+    if (block !== undefined) this.trips.movePlant(plant, block);
+  }
+
+  /** @param {PhotoRecord} photo */
+  async #movePhoto(photo) {
+    const others = this.trips.current?.plants.filter((plant) => plant.id !== photo.plant) ?? [];
+    const options = others.reverse().map((plant) => new Option(plantTitle(plant), plant.id));
+    const title = "Move this photo to another plant";
+    const id = await askForPlant(title, [new Option("A new plant", ""), ...options]);
+    if (id !== undefined) this.trips.movePhoto(photo, this.trips.records.plants.get(id));
+  }
 }

@@ -1,32 +1,84 @@
-// The device's position, only while the user has it turned on. Android strips it from uploaded photos.
-const FRESH_FOR = 60_000;
-let [watch, fix] = [undefined, undefined];
+// The device's position, only while the user has it turned on. Android strips it from photos.
 
-export function followPosition(on, report) {
-  if (watch !== undefined) navigator.geolocation.clearWatch(watch);
-  [watch, fix] = [undefined, undefined];
-  if (!on) return report("");
-  if (!isSecureContext) return report("Browsers give a position only to HTTPS pages, such as the offline app.");
-  report("Seeking the position…");
-  watch = navigator.geolocation.watchPosition(
-    (found) => {
-      fix = found;
-      report(`Position known to ${Math.ceil(found.coords.accuracy)} m.`);
-    },
-    (error) => report(error.code === error.PERMISSION_DENIED ? "The browser is not allowed to use the position." : "No position yet."),
-    { enableHighAccuracy: true },
-  );
+// A fix that is coarser or older may be of another plant, so it is better to have none.
+const MOST_METRES = 30;
+const MOST_SECONDS = 30;
+
+/** @type {(fix: GeolocationPosition | undefined, moment: number) => Position | undefined} */
+function positionAt(fix, moment) {
+  if (!fix) return undefined;
+  const { latitude, longitude, accuracy } = fix.coords;
+  const age = Math.abs(fix.timestamp - moment) / 1000;
+  if (!(accuracy <= MOST_METRES && age <= MOST_SECONDS)) return undefined;
+  return { latitude, longitude, accuracy_m: Math.ceil(accuracy), age_s: Math.round(age) };
 }
 
-const placeOf = ({ coords: { latitude, longitude } }) => ({ latitude, longitude });
+export class Locator {
+  #isOn = false;
+  /** @type {number | undefined} */
+  #watch;
+  /** @type {GeolocationPosition | undefined} */
+  #fix;
 
-// An old fix may be of another plant, so it is better to have none.
-export const knownPosition = () => (fix && Date.now() - fix.timestamp < FRESH_FOR ? placeOf(fix) : undefined);
+  /** @param {(state: string) => void} report */
+  constructor(report) {
+    this.report = report;
+  }
 
-// The watch rests while the camera is open, so each photo asks afresh.
-export const freshPosition = () =>
-  new Promise((resolve) => {
-    if (watch === undefined) return resolve();
-    const options = { enableHighAccuracy: true, maximumAge: 3000, timeout: 15_000 };
-    navigator.geolocation.getCurrentPosition((found) => resolve(placeOf(found)), () => resolve(), options);
-  });
+  /** @param {boolean} isOn */
+  follow(isOn) {
+    if (isOn === this.#isOn) return;
+    if (this.#watch !== undefined) navigator.geolocation.clearWatch(this.#watch);
+    this.#isOn = isOn;
+    this.#watch = undefined;
+    this.#fix = undefined;
+    if (!isOn) this.report("");
+    else if (isSecureContext) this.#startWatch();
+    else this.report("Browsers give a position only to HTTPS pages, such as the offline app.");
+  }
+
+  #startWatch() {
+    this.report("Seeking the position…");
+    this.#watch = navigator.geolocation.watchPosition(
+      (fix) => {
+        this.#fix = fix;
+        const metres = Math.ceil(fix.coords.accuracy);
+        const isGood = metres <= MOST_METRES;
+        this.report(
+          isGood ? `Position known to ${metres} m.` : `No position: ${metres} m is too rough.`,
+        );
+      },
+      (error) => {
+        this.#fix = undefined;
+        const isDenied = error.code === error.PERMISSION_DENIED;
+        this.report(
+          isDenied ? "The browser is not allowed to use the position." : "No position now.",
+        );
+      },
+      { enableHighAccuracy: true },
+    );
+  }
+
+  /**
+   * The position of a photo that has just been taken: what is known at once, and a better one if
+   * that comes. The watch rests while the camera is open, so each photo asks afresh.
+   */
+  locate() {
+    const moment = Date.now();
+    const known = positionAt(this.#fix, moment);
+    const better = this.#freshFix().then((fix) => {
+      const fresh = this.#isOn ? positionAt(fix, moment) : undefined;
+      return (fresh?.age_s ?? Infinity) <= (known?.age_s ?? Infinity) ? fresh : undefined;
+    });
+    return { known, better };
+  }
+
+  /** @returns {Promise<GeolocationPosition | undefined>} */
+  async #freshFix() {
+    if (this.#watch === undefined) return undefined;
+    const options = { enableHighAccuracy: true, maximumAge: 0, timeout: 15_000 };
+    return new Promise((resolve) => {
+      navigator.geolocation.getCurrentPosition(resolve, () => resolve(undefined), options);
+    });
+  }
+}

@@ -1,38 +1,123 @@
-// The trip as files: results with the command line's columns, and the export that `leafsight survey` reads.
-import { csvFile } from "./csv.js";
-import { plantVerdict, verdictOf } from "./trip.js";
-import { zip } from "./zip.js";
+// A trip as files: its verdicts, and the export that `leafsight survey` reads.
+import { UNNAMED } from "./blocks.js";
+import { dayOf } from "./clock.js";
+import { photoVerdict, plantVerdict } from "./counting.js";
+import { csvFile, download } from "./csv.js";
+import { RULES } from "./rules.js";
+import { worded } from "./sentences.js";
+import { crc32, Zip } from "./zip.js";
 
-const RESULT_COLUMNS = "path status label confidence reason health crop shortlist summary block plant found severity lesions".split(" ");
-const TRIP_COLUMNS = "path block plant crop time latitude longitude correction".split(" ");
+/** @import { Trips } from "./trips.js" */
 
-function download(name, blob) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: name });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 600_000);
+const RESULT_COLUMNS = [
+  ..."path status label confidence reason health crop shortlist summary".split(" "),
+  ..."block plant found severity lesions corrected plant_health".split(" "),
+];
+const TRIP_COLUMNS =
+  "path block plant crop time latitude longitude correction accuracy_m age_s copy".split(" ");
+
+/** @type {(verdict: Verdict, model: KnownModel) => object} */
+function verdictCells(verdict, model) {
+  const showsLeaf = !RULES.nothing_seen.includes(verdict.doubt);
+  return {
+    ...verdict,
+    label: showsLeaf ? verdict.label : undefined,
+    confidence: showsLeaf && !verdict.corrected ? verdict.confidence : undefined,
+    reason: worded(verdict.coded_reason, model),
+    summary: worded(verdict.coded_summary, model),
+    corrected: verdict.corrected ? "yes" : "no",
+  };
 }
 
-export function saveResults(trip, about) {
-  const rows = trip.byPlant.flatMap(([{ block, number: plant }, photos]) => {
-    const own = photos.map((photo) => ({ ...verdictOf(photo, about), severity: photo.severity?.severity, lesions: photo.severity?.lesions }));
-    if (photos.length > 1) own.push({ ...plantVerdict(photos, about), path: "all photos together" });
-    return own.map((row) => ({ ...row, block, plant }));
+/** @type {(trip: Trip, model: KnownModel) => void} */
+export function saveResults(trip, model) {
+  const rows = trip.plants.flatMap((plant) => {
+    const { found, health = "unknown" } = plantVerdict(plant, model);
+    return plant.photos.map((photo) => ({
+      ...verdictCells(photoVerdict(photo, plant.crop, model), model),
+      path: photo.name,
+      block: plant.block,
+      plant: plant.name,
+      found,
+      plant_health: health,
+      severity: photo.severity?.severity,
+      lesions: photo.severity?.lesions,
+    }));
   });
   download("leafsight.csv", csvFile(RESULT_COLUMNS, rows));
 }
 
-// A name that every file system takes. The true one is in trip.csv.
-const fileName = (text) => [...text.replace(/[^\p{L}\p{N}._-]+/gu, "_").replace(/^[._-]+/, "")].slice(-50).join("");
+/**
+ * A name that every file system takes. A block's or a plant's true one is in trip.csv.
+ * @type {(text: string) => string}
+ */
+function fileName(text) {
+  const plain = text.normalize("NFC").replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_");
+  return [...plain.replace(/^[._-]+|\.+$/g, "")].slice(-50).join("");
+}
 
-export async function exportTrip(trip) {
-  const [rows, files] = [[], []];
-  for (const [plant, photos] of trip.byPlant) {
-    const block = plant.block || "unnamed";
-    for (const photo of photos) {
-      const path = `block-${fileName(block).replaceAll(".", "_")}/${plant.number}/${photo.id}-${fileName(photo.name)}`;
-      rows.push({ path, block, plant: plant.number, crop: plant.crop, time: photo.time, ...photo.position, correction: photo.correction });
-      files.push([path, await trip.blob(photo, "file")]);
+/** @type {(text: string) => string} */
+const folderName = (text) => fileName(text).replaceAll(".", "_") || "_";
+
+/** @param {Trip} trip */
+const listing = (trip) =>
+  trip.plants.flatMap(({ block, name, crop, photos }) =>
+    photos.map((photo) => {
+      const { time, position, correction } = photo;
+      const row = { block: block || UNNAMED, plant: name, crop, time, ...position, correction };
+      return { photo, row };
+    }),
+  );
+
+/**
+ * It changes with whatever an export holds, so no edit can forget to mark its trip as changed.
+ * @type {(trip: Trip) => number}
+ */
+function checksum(trip) {
+  const facts = listing(trip).map(({ photo, row }) => [photo.id, row]);
+  return crc32(new TextEncoder().encode(JSON.stringify(facts)));
+}
+
+export const EXPORT_STATES = {
+  never: "Not exported",
+  changed: "Changed since its export",
+  exported: "Exported",
+};
+
+/** @type {(trip: Trip) => keyof typeof EXPORT_STATES} */
+export function exportState(trip) {
+  if (trip.exported === undefined) return "never";
+  return trip.exported === checksum(trip) ? "exported" : "changed";
+}
+
+/**
+ * It needs no model, and no photo's fault stops it. Gives the number of originals that it lacks.
+ * @type {(trips: Trips, trip: Trip) => Promise<number>}
+ */
+export async function exportTrip(trips, trip) {
+  const zip = new Zip();
+  const rows = [];
+  let isAllThereIs = true;
+  for (const { photo, row } of listing(trip)) {
+    const folder = `block-${folderName(row.block)}/${folderName(row.plant)}`;
+    let path = `${folder}/${fileName(photo.id)}-${fileName(photo.name)}`;
+    let copy = "missing";
+    try {
+      const { file, isReduced, isDamaged } = await trips.bestCopy(photo);
+      if (isDamaged) isAllThereIs = false;
+      if (isReduced) path += ".jpg";
+      if (file) {
+        await zip.add(path, file);
+        copy = isReduced ? "reduced" : "original";
+      }
+    } catch {
+      isAllThereIs = false;
     }
+    rows.push({ ...row, path, copy });
   }
-  download(`trip-${rows[0].time.slice(0, 10)}.zip`, await zip([["trip.csv", csvFile(TRIP_COLUMNS, rows)], ...files]));
+  await zip.add("trip.csv", csvFile(TRIP_COLUMNS, rows));
+  const name = ["trip", dayOf(trip.started), fileName(trip.name)].filter(Boolean).join("-");
+  download(`${name}.zip`, zip.finished());
+  if (isAllThereIs) trips.changeTrip(trip, { exported: checksum(trip) });
+  return rows.filter(({ copy }) => copy !== "original").length;
 }

@@ -1,14 +1,21 @@
 // Diagnosing in the browser, with ONNX Runtime's WebAssembly build.
 import * as closer from "./closer.js";
-import { install, keptBytes } from "./install.js";
-import * as ort from "./ort.js";
+import { install, keptBytes, seekUpdate } from "./install.js";
 import { cutOut, decode } from "./pixels.js";
+import { RULES } from "./rules.js";
 import { measure, outline } from "./severity.js";
 import { verdict } from "./verdicts.js";
+import { messageOf } from "./words.js";
+
+/** @typedef {(pixels: Uint8Array, width: number, height: number) => Promise<Record<string, Output>>} Network */
 
 export const privacy = "Photos leave this device only when you export them.";
+export const survivesReload = () => true;
 
-// As in Grad-CAM: only evidence for the class, with the strongest at 1.
+/**
+ * As in Grad-CAM: only evidence for the class, with the strongest at 1.
+ * @type {(heatmaps: Output, index: number) => number[][]}
+ */
 function heatRows({ dims: [, , height, width], data }, index) {
   const cells = data.subarray(index * height * width, (index + 1) * height * width);
   const highest = Math.max(...cells);
@@ -17,64 +24,115 @@ function heatRows({ dims: [, , height, width], data }, index) {
   return Array.from({ length: height }, (_, row) => scaled.slice(row * width, (row + 1) * width));
 }
 
-export async function startEngine({ report, offerUpdate }) {
-  report("Loading the model…");
-  const about = await (await fetch("about.json")).json();
-  const [runtime, model] = await Promise.all([about.runtime, about.file].map(keptBytes));
-  // Threads need the service worker's headers, so a first visit has one. The proxy keeps the page responsive.
-  const numThreads = self.crossOriginIsolated ? Math.min(navigator.hardwareConcurrency, about.most_threads) : 1;
-  Object.assign(ort.env.wasm, { numThreads, proxy: true, wasmBinary: runtime });
-  const session = await ort.InferenceSession.create(model);
-  install(report, offerUpdate);
+/**
+ * Gives what turns a model file into a network. The runtime is imported only here, so that the
+ * page opens without it.
+ * @type {(about: AboutApp) => Promise<(model: Uint8Array) => Promise<Network>>}
+ */
+async function startRuntime(about) {
+  const [ort, wasmBinary] = await Promise.all([import("./ort.js"), keptBytes(about.runtime)]);
+  // Threads need the service worker's headers, so a first visit has one.
+  const cores = self.crossOriginIsolated ? navigator.hardwareConcurrency : 1;
+  const numThreads = Math.min(cores, about.most_threads);
+  // The proxy keeps the page responsive.
+  Object.assign(ort.env.wasm, { numThreads, proxy: true, wasmBinary });
+  return async (model) => {
+    const session = await ort.InferenceSession.create(model);
+    return (pixels, width, height) =>
+      session.run({ pixels: new ort.Tensor("uint8", pixels, [1, height, width, 3]) });
+  };
+}
 
+/** @type {(network: Network, pixels: Uint8Array, size: number) => Promise<Reading>} */
+async function read(network, pixels, size) {
+  const outputs = await network(pixels, size, size);
+  return {
+    probabilities: Array.from(outputs.probabilities.data),
+    novelty: outputs.novelty.data[0],
+    brightness: outputs.brightness.data[0],
+    sharpness: outputs.sharpness.data[0],
+    sickness: outputs.sickness?.data[0],
+    recognition: outputs.recognition?.data[0],
+    heatmaps: outputs.heatmaps,
+  };
+}
+
+/** @type {(network: Network, about: About, file: Blob, crop: string) => ReturnType<Engine["diagnose"]>} */
+async function diagnose(network, about, file, crop) {
   const { size, stretch } = about.framing;
-
-  async function read(pixels) {
-    const outputs = await session.run({ pixels: new ort.Tensor("uint8", pixels, [1, size, size, 3]) });
-    const reading = { probabilities: Array.from(outputs.probabilities.data), heatmaps: outputs.heatmaps };
-    for (const name of ["novelty", "brightness", "sharpness", "sickness", "recognition"]) reading[name] = outputs[name]?.data[0];
-    return reading;
+  const { zoom, least_detail } = RULES;
+  const least = about.thresholds.closer_look ? Math.round(least_detail * stretch) : stretch;
+  const photo = await decode(file, least);
+  const margin = Math.floor((stretch - size) / 2);
+  const whole = cutOut(photo.resized(stretch, stretch), stretch, margin, margin, size);
+  let reading = await read(network, whole, size);
+  let result = verdict(reading, about, crop);
+  let corner;
+  const { heatmaps } = reading;
+  const isDetailed = about.thresholds.closer_look && Math.min(photo.width, photo.height) >= least;
+  if (isDetailed && heatmaps && closer.isDue(result, reading)) {
+    const detail = photo.resized(zoom * stretch, zoom * stretch);
+    for (const window of closer.windowsFor(result, heatmaps, about, crop)) {
+      const [top, left] = window.map((place) => Math.floor((place * size) / heatmaps.dims[2]));
+      const part = await read(network, cutOut(detail, zoom * stretch, top, left, size), size);
+      const second = verdict(part, about, result.crop ?? crop);
+      if (closer.decides(result, second)) [result, reading, corner] = [second, part, window];
+      else if (closer.objects(result, part)) result = closer.notSurelyHealthy(result);
+      if (corner || result.health !== "healthy") break;
+    }
   }
+  const picture = await photo.picture();
+  if (!reading.heatmaps || result.doubt === "no_leaf") return { result, picture };
+  const rows = heatRows(reading.heatmaps, about.labels.indexOf(result.label));
+  return { result, picture, heat: corner ? closer.onWholePhoto(rows, corner) : rows };
+}
 
+/** @type {(network: Network, about: AboutApp["severity"], file: Blob) => ReturnType<Engine["severity"]>} */
+async function severity(network, { decoded_side, rules, lines }, file) {
+  /** @type {Looker} */
+  const look = async (pixels, width, height) => {
+    const { leaf, lesion, plain } = await network(pixels, width, height);
+    return { leaf: leaf.data, lesion: lesion.data, plain: plain.data[0] };
+  };
+  const photo = await decode(file, decoded_side);
+  const { mask, ...result } = await measure(photo, look, rules);
+  return {
+    result,
+    picture: mask && (await photo.picture((canvas) => outline(canvas, mask, lines))),
+  };
+}
+
+/** @returns {Promise<Engine>} */
+async function loadModel() {
+  /** @type {AboutApp} */
+  const about = await (await fetch("about.json")).json();
+  const [networkOf, model] = await Promise.all([startRuntime(about), keptBytes(about.file)]);
+  const classifier = await networkOf(model);
+  const { size } = about.framing;
   // The browser compiles the hot code after a first run, so that happens while the user finds a leaf.
-  read(new Uint8Array(3 * size * size));
-
-  async function diagnose(file, crop) {
-    const { zoom, least_detail } = about.rules;
-    const least = about.thresholds.closer_look ? Math.round(least_detail * stretch) : stretch;
-    const [photo, margin] = [await decode(file, least), Math.floor((stretch - size) / 2)];
-    let reading = await read(cutOut(photo.resized(stretch, stretch), stretch, margin, margin, size));
-    let [result, corner] = [verdict(reading, about, crop)];
-    if (about.thresholds.closer_look && Math.min(photo.width, photo.height) >= least && reading.heatmaps && closer.isDue(result, reading, about)) {
-      const detail = photo.resized(zoom * stretch, zoom * stretch);
-      for (const window of closer.windowsFor(result, reading, about, crop)) {
-        const [top, left] = window.map((place) => Math.floor((place * size) / reading.heatmaps.dims[2]));
-        const part = await read(cutOut(detail, zoom * stretch, top, left, size));
-        const second = verdict(part, about, result.crop ?? crop);
-        if (closer.decides(result, second)) [result, reading, corner] = [second, part, window];
-        else if (closer.objects(result, part)) result = closer.notSurelyHealthy(result, about);
-        if (corner || result.health !== "healthy") break;
-      }
-    }
-    if (reading.heatmaps && result.doubt !== "no_leaf") {
-      const rows = heatRows(reading.heatmaps, about.labels.indexOf(result.label));
-      result.heat = corner ? closer.onWholePhoto(rows, corner, zoom) : rows;
-    }
-    return { result, picture: await photo.picture() };
-  }
-
+  read(classifier, new Uint8Array(3 * size * size), size).catch(() => {});
+  /** @type {Network | undefined} */
   let segmenter;
-  async function look(pixels, width, height) {
-    const outputs = await segmenter.run({ pixels: new ort.Tensor("uint8", pixels, [1, height, width, 3]) });
-    return { leaf: outputs.leaf.data, lesion: outputs.lesion.data, plain: outputs.plain.data[0] };
-  }
+  return {
+    about,
+    diagnose: (file, crop) => diagnose(classifier, about, file, crop),
+    async severity(file) {
+      segmenter ??= await networkOf(await keptBytes(about.severity.file));
+      return severity(segmenter, about.severity, file);
+    },
+  };
+}
 
-  async function severity(file) {
-    segmenter ??= await ort.InferenceSession.create(await keptBytes(about.severity.file));
-    const photo = await decode(file, about.severity.decoded_side);
-    const { mask, ...result } = await measure(photo, look, about.severity);
-    return { result, picture: mask && (await photo.picture((canvas) => outline(canvas, mask, about.severity.lines))) };
+/** @type {(events: EngineEvents) => Promise<Engine>} */
+export async function startEngine(events) {
+  events.report("Loading the model…");
+  try {
+    const engine = await loadModel();
+    install(events);
+    return engine;
+  } catch (error) {
+    events.report("No model");
+    seekUpdate(events);
+    throw new Error(`The model could not be loaded (${messageOf(error)}).`);
   }
-
-  return { about, diagnose, severity };
 }

@@ -4,11 +4,16 @@ import { Unreadable } from "./faults.js";
 export const privacy = "Photos go to the computer that serves this page, and are not stored there.";
 const PATIENCE = 15_000; // Milliseconds, and one more for every 100 bytes.
 
+/** Only a service worker can answer a reload without the server, and plain HTTP allows none. */
+export const survivesReload = () => Boolean(navigator.serviceWorker?.controller);
+
+/** @type {(address: string, body?: FormData, bytes?: number) => Promise<[Response, any]>} */
 async function asked(address, body, bytes = 0) {
   const giveUp = new AbortController();
   const timer = setTimeout(() => giveUp.abort(), PATIENCE + bytes / 100);
   try {
-    const response = await fetch(address, { method: body ? "POST" : "GET", body, signal: giveUp.signal });
+    const method = body ? "POST" : "GET";
+    const response = await fetch(address, { method, body, signal: giveUp.signal });
     return [response, await response.json()];
   } catch {
     throw new Error("The server does not answer.");
@@ -17,28 +22,55 @@ async function asked(address, body, bytes = 0) {
   }
 }
 
-const blobOf = (dataUrl) => new Blob([Uint8Array.from(atob(dataUrl.split(",")[1]), (byte) => byte.charCodeAt(0))], { type: "image/jpeg" });
+/** @returns {Promise<About>} */
+async function servedModel() {
+  const [response, about] = await asked("api/model");
+  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  return about;
+}
 
+/** @type {(dataUrl: string) => Blob} */
+function blobOf(dataUrl) {
+  const bytes = Uint8Array.from(atob(dataUrl.split(",")[1]), (byte) => byte.charCodeAt(0));
+  return new Blob([bytes], { type: "image/jpeg" });
+}
+
+/** @type {(events: EngineEvents) => Promise<Engine>} */
 export async function startEngine() {
-  const engine = { about: (await asked("api/model"))[1] };
+  /** @type {Engine} */
+  const engine = {
+    about: await servedModel(),
+    diagnose: (file, crop) =>
+      sent("api/diagnose", file, () => ({ crop, heat: engine.about.has_heatmaps })),
+    severity: (file) => sent("api/severity", file, () => ({})),
+  };
 
+  /**
+   * @param {string} address
+   * @param {Blob} file
+   * @param {() => object} fields
+   * @returns {Promise<{ result: any, picture?: Blob, heat?: number[][] }>}
+   */
   async function sent(address, file, fields) {
-    if (file.size > engine.about.most_bytes) throw new Unreadable("The photo is too large for the server.");
+    if (file.size > engine.about.most_bytes) throw new Unreadable({ code: "too_large" });
     const body = new FormData();
     body.append("photo", file, "photo");
-    for (const [name, value] of Object.entries({ picture: true, ...fields() })) body.append(name, value);
-    const [response, { picture, detail, ...result }] = await asked(address, body, file.size);
+    for (const [name, value] of Object.entries({ picture: true, ...fields() })) {
+      body.append(name, String(value));
+    }
+    const [response, { picture, heat, detail, ...result }] = await asked(address, body, file.size);
     const edition = response.headers.get("Leafsight-Model");
     if (edition && edition !== engine.about.edition) {
-      engine.about = (await asked("api/model"))[1];
+      engine.about = await servedModel();
       return sent(address, file, fields);
     }
-    if ([413, 422].includes(response.status)) throw new Unreadable(detail);
+    if (response.status === 413) throw new Unreadable({ code: "too_large" });
+    if (response.status === 422) throw new Unreadable({ code: "verbatim", text: detail });
     if (!response.ok) throw new Error(detail ?? `The server answered ${response.status}.`);
-    return { result, picture: picture && blobOf(picture) };
+    return { result, heat, picture: picture && blobOf(picture) };
   }
 
-  engine.diagnose = (file, crop) => sent("api/diagnose", file, () => ({ crop: crop ?? "", heat: engine.about.has_heatmaps }));
-  engine.severity = (file) => sent("api/severity", file, () => ({}));
+  // The page works without it, and `survivesReload` tells whether it took.
+  navigator.serviceWorker?.register("worker.js", { updateViaCache: "none" }).catch(() => {});
   return engine;
 }
