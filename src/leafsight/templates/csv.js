@@ -1,6 +1,8 @@
-// CSV for spreadsheets, for the page and a survey's report: the twin of csv_line in support/text.py.
+// CSV for spreadsheets, for the page and a survey's report: the twin of csv_line in
+// support/text.py.
 const FORMULA = /^'*\s*[=+\-@\t\r]/;
-const DOWNLOAD_LASTS = 600_000;
+// Until its address is revoked, a browser cannot free the space of the photos in a download.
+const DOWNLOAD_LASTS = 60_000;
 
 /** @type {(value: unknown) => string} */
 function csvCell(value) {

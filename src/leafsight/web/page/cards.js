@@ -13,7 +13,10 @@ const TELLING_DOUBTS = ["close_call", "no_healthy_class", "unfamiliar", "suspect
 /** @type {(verdict: Verdict) => boolean} */
 const isTelling = ({ status, doubt = "" }) => status === "ok" || TELLING_DOUBTS.includes(doubt);
 
-/** @type {(verdict: Verdict, model: KnownModel) => { style: string, kind: string, title: string }} */
+/**
+ * @type {(verdict: Verdict, model: KnownModel)
+ *   => { style: string, kind: string, title: string }}
+ */
 function headline(verdict, model) {
   const { status, health = "unknown", label = "", confidence = 0, corrected } = verdict;
   const summary = worded(verdict.coded_summary, model);
@@ -60,7 +63,10 @@ export function plantCard(verdict, model) {
   );
 }
 
-/** @type {(photo: PhotoRecord, verdict: Verdict, model: KnownModel, fetch: Fetcher) => HTMLElement} */
+/**
+ * @type {(photo: PhotoRecord, verdict: Verdict, model: KnownModel, fetch: Fetcher)
+ *   => HTMLElement}
+ */
 export function photoCard(photo, verdict, model, fetch) {
   const card = verdictCard(verdict, model);
   const details = stamped("details", { ".name": photo.name, ".position": positionText(photo) });

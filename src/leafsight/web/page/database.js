@@ -111,7 +111,10 @@ async function transact(mode, work) {
   }
 }
 
-/** @type {(transaction: IDBTransaction, id: string, kind: keyof Attachments) => Promise<boolean>} */
+/**
+ * @type {(transaction: IDBTransaction, id: string, kind: keyof Attachments)
+ *   => Promise<boolean>}
+ */
 const isAttached = async (transaction, id, kind) =>
   Boolean(await resultOf(transaction.objectStore(ATTACHMENTS).getKey([id, kind])));
 

@@ -12,7 +12,7 @@ const LONGEST_RETRY = 60_000;
  * @property {Change[]} changes
  * @property {boolean} due
  * @property {boolean} [hidden] Until the storage has answered.
- * @property {boolean} [patient] It lets other batches go first.
+ * @property {boolean} [patient] It is safe elsewhere, and lets other batches go first.
  * @property {unknown} [fault]
  * @property {() => void} [onTried]
  * @property {() => void} [onStored]
@@ -51,9 +51,13 @@ export class Journal {
     this.#tabs.onmessage = ({ data }) => this.load(data);
   }
 
-  /** The changes that the storage has refused. */
+  /** The changes that the storage has refused, and that closing the page would lose. */
   get refused() {
-    return this.#batches.filter((batch) => batch.fault).flatMap((batch) => batch.changes);
+    return this.#batches
+      .filter((batch) => batch.fault)
+      .flatMap(({ changes, patient }) =>
+        patient ? changes.filter(({ patch }) => patch) : changes,
+      );
   }
 
   /** The ids of the photos whose files are only in memory. */

@@ -1,6 +1,7 @@
 // Takes over the one trip that leafsight 0.4.0 kept, in a database of its own:
 //   plants    { id, block, number, crop, batch }
-//   photos    { id, plant, name, time, position, result, readAs, correction, measure, severity, removed }
+//   photos    { id, plant, name, time, position, result, readAs, correction, measure, severity,
+//               removed }
 //   blobs     by "ID file", "ID picture" and "ID outlines"
 //   settings  "page": { block, crop, together, locate, measure, open, classes }
 // A tab of 0.4.0 would block an upgrade of that database, and may still add to it. So photos move
@@ -24,7 +25,10 @@ const BLOBS = /** @type {const} */ (["file", "picture", "outlines"]);
 /** The photos that are on their way. */
 const moving = new Set();
 
-/** @type {<T>(mode: IDBTransactionMode, work: (own: IDBTransaction) => Promise<T>) => Promise<T>} */
+/**
+ * @type {<T>(mode: IDBTransactionMode, work: (own: IDBTransaction) => Promise<T>)
+ *   => Promise<T>}
+ */
 async function inOldDatabase(mode, work) {
   // Aborting leaves no empty database where there was none.
   const database = await openDatabase(NAME, (request) => request.transaction?.abort());
@@ -65,7 +69,10 @@ async function release(id, attachments) {
   oldTabs.close();
 }
 
-/** @type {(id: string, value: unknown, blobs: Attachments) => { photo: PhotoRecord, attachments: Attachments }} */
+/**
+ * @type {(id: string, value: unknown, blobs: Attachments)
+ *   => { photo: PhotoRecord, attachments: Attachments }}
+ */
 function converted(id, value, blobs) {
   const fields = fieldsOf(value);
   const { heat: rows, framing } = fieldsOf(fields.result);

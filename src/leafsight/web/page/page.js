@@ -20,7 +20,8 @@ const REST_PER_DRAWING = 4;
 
 const journal = new Journal(changed);
 const trips = new Trips(journal);
-const events = { report: say.bind(null, byId("readiness")), offerUpdate };
+/** @type {EngineEvents} */
+const events = { report: (readiness) => say(byId("readiness"), readiness), offerUpdate };
 const reader = new Reader(trips, () => startEngine(events), progressed);
 const locator = new Locator((state) => say(byId("fix"), state));
 const status = new Status(trips, reader);
@@ -36,28 +37,32 @@ function changed() {
   isDrawingDue = true;
   setTimeout(() => {
     isDrawingDue = false;
-    if (journal.isAhead) return; // The storage's answer leads here again.
+    // The storage's answer leads here again. Only a refusal cannot wait for that.
+    if (journal.isAhead && !journal.refused.length) return;
     if (isOpen && !reader.fault) reader.work();
     draw();
   }, restUntil - performance.now());
 }
 
+/** @param {{ show(): void }} view */
+function show(view) {
+  try {
+    keepingFocus(() => view.show());
+  } catch (error) {
+    reportError(error); // The other parts, and the export, still work.
+  }
+}
+
 function draw() {
   const started = performance.now();
-  for (const view of views) {
-    try {
-      keepingFocus(() => view.show());
-    } catch (error) {
-      reportError(error); // The other parts, and the export, still work.
-    }
-  }
+  for (const view of views) show(view);
   locator.follow(trips.settings.locate && trips.current?.casual === false);
   restUntil = performance.now() + REST_PER_DRAWING * (performance.now() - started);
 }
 
 /** @param {PhotoRecord} [justRead] */
 function progressed(justRead) {
-  status.justRead = justRead;
+  if (justRead) status.justRead = justRead;
   changed();
 }
 
@@ -68,7 +73,9 @@ function progressed(justRead) {
 async function add(incoming, isFromCamera = false) {
   if (!incoming.length) return;
   const place = isFromCamera ? locator.locate() : undefined;
-  const { photos, unopened } = await trips.add(incoming, place?.known);
+  const adding = trips.add(incoming, place?.known);
+  show(status); // It tells that the photos are being stored.
+  const { photos, unopened } = await adding;
   tellOfUnopened(unopened.map((file) => file.name));
   draw();
   plants.scrollTo(photos[0]);
@@ -98,7 +105,7 @@ async function exportAll(button, chosen) {
     await trips.allArrived();
     let lacking = 0;
     for (const trip of chosen()) lacking += await exportTrip(trips, trip);
-    const lack = `The export lacks the original of ${counted(lacking, "photo")}: see “copy” in trip.csv.`;
+    const lack = `The export lacks the original of ${counted(lacking, "photo")}: see trip.csv.`;
     notice("problem", lacking > 0 && lack);
   } catch (error) {
     notice("problem", `The trip could not be exported. ${messageOf(error)}`);
@@ -175,7 +182,7 @@ function listenToBrowser() {
   });
 }
 
-// A reload would drop a photo that the camera is taking, so once the page is in use, the user decides.
+// A reload would drop a photo that the camera is taking, so on a page in use, the user decides.
 function offerUpdate() {
   if (!isTouched) location.reload();
   byId("update").hidden = false;

@@ -16,7 +16,10 @@ const UPRIGHT = [
   [0, -1, 1, 0, 0, 1],
 ];
 
-/** @type {(width: number, height: number, settings?: CanvasRenderingContext2DSettings) => CanvasRenderingContext2D} */
+/**
+ * @type {(width: number, height: number, settings?: CanvasRenderingContext2DSettings)
+ *   => CanvasRenderingContext2D}
+ */
 export function newCanvas(width, height, settings) {
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
   const context = canvas.getContext("2d", settings);
@@ -52,7 +55,8 @@ async function withoutWebpTurn(file) {
 
 /**
  * Upright, on white, and scaled by what `scaleOf` gives for its width and height.
- * @type {(file: Blob, scaleOf: (width: number, height: number) => number) => Promise<CanvasRenderingContext2D>}
+ * @type {(file: Blob, scaleOf: (width: number, height: number) => number)
+ *   => Promise<CanvasRenderingContext2D>}
  */
 export async function drawn(file, scaleOf) {
   const [plain, orientation] = await withoutWebpTurn(file).catch(
@@ -72,7 +76,10 @@ export async function drawn(file, scaleOf) {
   return context;
 }
 
-/** @type {(photo: HTMLCanvasElement, drawOver?: (context: CanvasRenderingContext2D) => void) => Promise<Blob | undefined>} */
+/**
+ * @type {(photo: HTMLCanvasElement, drawOver?: (context: CanvasRenderingContext2D) => void)
+ *   => Promise<Blob | undefined>}
+ */
 export function jpegOf(photo, drawOver) {
   const scale = Math.min(
     PICTURE_SIDE / Math.max(photo.width, photo.height),

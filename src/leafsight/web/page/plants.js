@@ -20,7 +20,10 @@ export function fillCrops(menu, model, chosen) {
   menu.value = chosen;
 }
 
-/** @type {(menu: HTMLSelectElement, photo: PhotoRecord, crop: string, model: KnownModel) => void} */
+/**
+ * @type {(menu: HTMLSelectElement, photo: PhotoRecord, crop: string, model: KnownModel)
+ *   => void}
+ */
 function fillCorrections(menu, { correction, result }, crop, model) {
   const offered = model.labels.length ? model.labels.map((l) => classOf(l, model)) : model.classes;
   const named = offered.filter((kind) => !kind.other);

@@ -88,9 +88,8 @@ export class Reader {
    * @param {Engine} engine
    */
   #keepModel({ about }) {
-    const isKept =
-      about === this.#about && about.labels.every((l) => knownClass(l, this.trips.model));
-    if (!isKept) this.trips.rememberModel(about);
+    const isKnown = about.labels.every((label) => knownClass(label, this.trips.model));
+    if (about !== this.#about || !isKnown) this.trips.rememberModel(about);
     this.#about = about;
   }
 

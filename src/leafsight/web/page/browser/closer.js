@@ -1,4 +1,5 @@
-// A second look at the part of a photo that leaves most doubt: the twin of diagnosis/closer_look.py.
+// A second look at the part of a photo that leaves most doubt: the twin of
+// diagnosis/closer_look.py.
 import { RULES } from "./rules.js";
 import { summaryOf } from "./verdicts.js";
 

@@ -7,7 +7,10 @@ import { measure, outline } from "./severity.js";
 import { verdict } from "./verdicts.js";
 import { messageOf } from "./words.js";
 
-/** @typedef {(pixels: Uint8Array, width: number, height: number) => Promise<Record<string, Output>>} Network */
+/**
+ * @typedef {(pixels: Uint8Array, width: number, height: number)
+ *   => Promise<Record<string, Output>>} Network
+ */
 
 export const privacy = "Photos leave this device only when you export them.";
 export const survivesReload = () => true;
@@ -57,7 +60,10 @@ async function read(network, pixels, size) {
   };
 }
 
-/** @type {(network: Network, about: About, file: Blob, crop: string) => ReturnType<Engine["diagnose"]>} */
+/**
+ * @type {(network: Network, about: About, file: Blob, crop: string)
+ *   => ReturnType<Engine["diagnose"]>}
+ */
 async function diagnose(network, about, file, crop) {
   const { size, stretch } = about.framing;
   const { zoom, least_detail } = RULES;
@@ -87,7 +93,10 @@ async function diagnose(network, about, file, crop) {
   return { result, picture, heat: corner ? closer.onWholePhoto(rows, corner) : rows };
 }
 
-/** @type {(network: Network, about: AboutApp["severity"], file: Blob) => ReturnType<Engine["severity"]>} */
+/**
+ * @type {(network: Network, about: AboutApp["severity"], file: Blob)
+ *   => ReturnType<Engine["severity"]>}
+ */
 async function severity(network, { decoded_side, rules, lines }, file) {
   /** @type {Looker} */
   const look = async (pixels, width, height) => {
@@ -109,7 +118,8 @@ async function loadModel() {
   const [networkOf, model] = await Promise.all([startRuntime(about), keptBytes(about.file)]);
   const classifier = await networkOf(model);
   const { size } = about.framing;
-  // The browser compiles the hot code after a first run, so that happens while the user finds a leaf.
+  // The browser compiles the hot code after a first run, so that happens while the user
+  // finds a leaf.
   read(classifier, new Uint8Array(3 * size * size), size).catch(() => {});
   /** @type {Network | undefined} */
   let segmenter;
@@ -125,7 +135,7 @@ async function loadModel() {
 
 /** @type {(events: EngineEvents) => Promise<Engine>} */
 export async function startEngine(events) {
-  events.report("Loading the model…");
+  events.report("Loading…");
   try {
     const engine = await loadModel();
     install(events);

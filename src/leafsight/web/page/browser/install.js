@@ -2,7 +2,8 @@
 const INCOMING = `leafsight ${new URL(".", location.href)} incoming`;
 
 /**
- * A large file, whose name changes with its content. The service worker takes it over from the cache.
+ * A large file, whose name changes with its content. The service worker takes it over from the
+ * cache.
  * @type {(name: string) => Promise<Uint8Array>}
  */
 export async function keptBytes(name) {

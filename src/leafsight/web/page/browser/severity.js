@@ -41,7 +41,10 @@ function mainLeaf(probabilities, width, joined = 1) {
   return { leaf, share: largest / leaf.length, rival: second / Math.max(largest, 1) };
 }
 
-/** @type {(leaf: Uint8Array, side: number, placeOf: (at: number) => number, margin: number) => number[]} */
+/**
+ * @type {(leaf: Uint8Array, side: number, placeOf: (at: number) => number, margin: number)
+ *   => number[]}
+ */
 function extent(leaf, side, placeOf, margin) {
   const filled = new Uint8Array(side);
   for (let at = 0; at < leaf.length; at++) filled[placeOf(at)] |= leaf[at];
@@ -51,7 +54,10 @@ function extent(leaf, side, placeOf, margin) {
   ];
 }
 
-/** @type {(photo: Decoded, lookAt: Looker, rules: SeverityRules) => Promise<Severity & { mask?: Mask }>} */
+/**
+ * @type {(photo: Decoded, lookAt: Looker, rules: SeverityRules)
+ *   => Promise<Severity & { mask?: Mask }>}
+ */
 export async function measure(photo, lookAt, rules) {
   /** @type {(doubt: string) => Severity} */
   const unsure = (doubt) => ({ status: "unsure", doubt });

@@ -98,7 +98,10 @@ function doubtOfPhoto(reading, { thresholds }) {
   return reading.sharpness < thresholds.sharpness ? objection("blurred") : undefined;
 }
 
-/** @type {(reading: Reading, about: About, kinds: Scored[], crop: string) => Objection | undefined} */
+/**
+ * @type {(reading: Reading, about: About, kinds: Scored[], crop: string)
+ *   => Objection | undefined}
+ */
 function doubtOfSubject(reading, { thresholds }, kinds, crop) {
   const others = likeliestFirst(kinds.filter((kind) => kind.other));
   const named = likeliestFirst(kinds.filter((kind) => !kind.other));
@@ -108,7 +111,10 @@ function doubtOfSubject(reading, { thresholds }, kinds, crop) {
   return reading.novelty > thresholds.novelty ? objection("unfamiliar") : undefined;
 }
 
-/** @type {(reading: Reading, about: About, ranked: Scored[], best: Scored, familiar: boolean) => Health} */
+/**
+ * @type {(reading: Reading, about: About, ranked: Scored[], best: Scored, familiar: boolean)
+ *   => Health}
+ */
 function healthOf(reading, { thresholds, rules }, ranked, best, familiar) {
   const sickness = reading.sickness ?? (familiar ? sum(ranked.filter((kind) => !kind.healthy)) : 0);
   const soundness = reading.sickness === undefined ? best.p : 1 - reading.sickness;
