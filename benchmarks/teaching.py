@@ -1,9 +1,10 @@
 """What `teach` makes of crops and places that a model has never seen, and what `suggest` adds.
 
-    python benchmarks/teaching.py FOLDER_OF_LISTS MODEL [--split test] [--draws 5] [--table NAME]
+    python benchmarks/teaching.py FOLDER_OF_LISTS MODEL SOURCE... [--each 15] [--table NAME]
 
-scripts/teaching_start.sh makes such a MODEL. Lessons are drawn from `train` photos. Each photo is
-read once, and the lessons are then fitted and scored as `teach` does, without writing a file.
+MODEL must not have learned from those sources: `crops` for those of world_extra.csv, or a fold's
+model from scripts/crops.sh. Lessons are drawn from `train` photos. Each photo is read once, and the
+lessons are then fitted and scored as `teach` does, without writing a file.
 """
 
 import argparse
@@ -18,16 +19,15 @@ from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
 from leafsight.datasets.splits import FOLDS
 from leafsight.diagnosis.memory import Memory
+from leafsight.fitting.regression import as_points
 from leafsight.photos.decoding import read_pixels
 from leafsight.support.iteration import grouped, map_in_order
 from leafsight.support.text import percent, text_table
 from leafsight.taxonomy.labels import crop_of
-from leafsight.teaching.lesson import Course, as_points, fit_lessons, with_recall
-from leafsight.teaching.scoring import cross_validated, judged
+from leafsight.teaching.lesson import TeachingSet, fit_lessons, with_memorised
+from leafsight.teaching.scoring import cross_validated, judged, taught_thresholds
 from leafsight.teaching.suggestions import most_useful
 
-NEW_CROPS = ("daphal", "manvikar", "bracol", "cotad", "rauf", "mangoleafbd", "ibean")
-NEW_PLACES = ("pld", "sylhet", "makerere")
 POOL = 40  # Of each class, to draw from.
 
 
@@ -48,19 +48,21 @@ class Pupil:
     def taught(self, examples):
         """A function from photos to the taught model's answers and readings."""
         info = self.model.info
-        course = Course.of(Memory.joined([self.remembered, *self.read(examples)]), info.labels)
-        everything, limit = np.ones(len(course.memory), bool), info.thresholds.novelty
+        photos = TeachingSet.of(Memory.joined([self.remembered, *self.read(examples)]), info.labels)
+        everything, limit = np.ones(len(photos.memory), bool), info.thresholds.novelty
         folds = np.arange(len(everything)) % FOLDS
-        _, freedom = cross_validated(course, folds, everything, limit)
-        lesson = with_recall(*fit_lessons(course, everything, [freedom]), course)
+        validated, regularisation = cross_validated(photos, folds, everything, limit)
+        thresholds = taught_thresholds(info.thresholds, photos, validated)
+        [lesson] = fit_lessons(photos, everything, [regularisation])
+        lesson = with_memorised(lesson, photos, thresholds)
 
         def answers(asked):
-            memory = Memory.joined([course.memory, *self.read(asked)])
-            points = as_points(memory.embeddings, course.centre)
-            wider = Course(memory, course.labels, course.centre, points)
+            memory = Memory.joined([photos.memory, *self.read(asked)])
+            points = as_points(memory.embeddings, photos.centre)
+            wider = TeachingSet(memory, photos.labels, photos.centre, points)
             readings = lesson.readings(wider, np.arange(len(everything), len(memory)), limit)
-            truths, same = [example.label for example in asked], np.eye(len(course.labels))
-            return judged(readings, truths, course.labels, same, info.thresholds), readings
+            truths, same = [example.label for example in asked], np.eye(len(photos.labels))
+            return judged(readings, truths, photos.labels, same, thresholds), readings
 
         return answers
 
@@ -70,14 +72,14 @@ def drawn(pool, each, seed):
     return [e for part in grouped(shuffled, lambda e: e.label).values() for e in part[:each]]
 
 
-def lessons_table(pupil, pools, scored, old, scenes, seeds):
+def lessons_table(pupil, pools, scored, old, scenes, seeds, each):
     rows = [("source", "classes", "photos", "before", "after", "answered", "right among answered")]
     rows[0] += ("other crops", "most without a leaf", "own photos learned")
     untaught = pupil.taught([])
     for source, pool in pools.items():
         others, draws = [e for e in old if crop_of(e.label) != crop_of(pool[0].label)], []
         for seed in seeds:
-            own = drawn(pool, 15 if source in NEW_CROPS else 5, seed)
+            own = drawn(pool, each, seed)
             ask = pupil.taught(own)
             got = ask(scored[source])[0]
             change = ask(others)[0].right.mean() - untaught(others)[0].right.mean()
@@ -94,7 +96,7 @@ def lessons_table(pupil, pools, scored, old, scenes, seeds):
 def suggestions_table(pupil, pools, scored, seeds):
     """A folder in which each class is two thirds as common as the one before."""
     tops = {}
-    for source in NEW_CROPS:
+    for source in pools:
         for seed in seeds:
             classes = grouped(drawn(pools[source], POOL, seed), lambda e: e.label).values()
             folder = [e for i, part in enumerate(classes) for e in part[: round(POOL / 1.5**i)]]
@@ -124,24 +126,28 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lists", type=Path)
     parser.add_argument("model")
+    parser.add_argument("sources", nargs="+")
+    parser.add_argument("--each", type=int, default=15, help="photos of each class")
     parser.add_argument("--split", default="test")
     parser.add_argument("--draws", type=int, default=5)
     parser.add_argument("--table", choices=("lessons", "suggestions"), default="lessons")
     arguments = parser.parse_args()
     pupil, seeds = Pupil(leafsight.load(arguments.model)), range(arguments.draws)
-    world = read_examples(arguments.lists / "world.csv")
+    world, extra = (read_examples(arguments.lists / f"{n}.csv") for n in ("world", "world_extra"))
     train, scored = (
-        grouped(in_split(world, split), lambda e: e.source) for split in ("train", arguments.split)
+        grouped(in_split(world + extra, split), lambda e: e.source)
+        for split in ("train", arguments.split)
     )
-    pools = {source: drawn(train[source], POOL, 0) for source in NEW_CROPS + NEW_PLACES}
+    pools = {source: drawn(train[source], POOL, 0) for source in arguments.sources}
     if arguments.table == "suggestions":
         print(suggestions_table(pupil, pools, scored, seeds))
         return
-    old = drawn([e for source in scored if source not in pools for e in scored[source]], 8, 0)
+    known = [e for e in in_split(world, arguments.split) if e.label in pupil.model.labels]
+    old = drawn([example for example in known if example.source not in pools], 4, 0)
     unknown = in_split(read_examples(arguments.lists / "world_unknown.csv"), arguments.split)
     scenes = [example for example in unknown if example.source == "background"]
     print(f"Other crops: {len(old)} photos. Without a leaf: {len(scenes)}.")
-    print(lessons_table(pupil, pools, scored, old, scenes, seeds))
+    print(lessons_table(pupil, pools, scored, old, scenes, seeds, arguments.each))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from rounds import compare
 
-from leafsight.diagnosis.loading import model_bytes, start_session
+from leafsight.diagnosis.loading import model_bytes
+from leafsight.diagnosis.session import start_session
 from leafsight.export.onnx_file import quietly
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.published.lite_inference import inference_form

@@ -9,11 +9,14 @@ import manual
 import numpy as np
 import onnx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import leafsight
 from leafsight.datasets.reading import read_examples
 from leafsight.export import int8
 from leafsight.export.conversion import run_trial
+from leafsight.export.int8 import _smoothed_steps
 
 HAS_LITERT = importlib.util.find_spec("litert_torch") is not None
 
@@ -83,3 +86,15 @@ def test_litert_runs_as_the_manual_shows(trained_run, model, tmp_path):
     assert "apple___rust" in subprocess.check_output(
         [sys.executable, "-c", example], cwd=tmp_path, text=True
     )
+
+
+@given(st.integers(0, 1000))
+def test_8_bit_products_survive_a_loud_channel_and_fit_in_16_bit_sums(seed):
+    rng = np.random.default_rng(seed)
+    inputs, weights = rng.normal(size=(50, 64)), rng.normal(size=(64, 8))
+    inputs[0, 7] = 100
+    steps, shrink, scales = _smoothed_steps(weights, np.abs(inputs).max(0))
+    level = np.abs(inputs * shrink).max() / 127
+    product = (inputs * shrink / level).round() @ steps * level * scales
+    assert (product - inputs @ weights)[1:].std() < 0.06 * (inputs @ weights)[1:].std()
+    assert 255 * np.abs(steps.astype(int).reshape(32, 2, 8).sum(1)).max() < 2**15

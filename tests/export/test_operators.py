@@ -17,7 +17,6 @@ from leafsight.export.onnx_file import model_file_bytes
 from leafsight.export.onnx_module import OPERATORS, OnnxModule
 from leafsight.networks.attention import ATTENTION_UNITS, CoordinateAttention
 from leafsight.networks.baselines import Chain
-from leafsight.networks.joined import Backbone
 from leafsight.networks.network import Network
 
 
@@ -28,7 +27,7 @@ def file_of(info, *layers):
     network = Network(Chain(parts, ("pool", "flatten", "fc")))
     graph = untrained_graph(network)
     stem = Network(Chain(nn.ModuleDict({"features": nn.Conv2d(3, 4, 8, 8)}), ()))
-    graph.guard = Guard(Backbone(stem, 64), torch.ones(1, 4), 0.0)
+    graph.guard = Guard(stem, 48, np.zeros(4, "f4"), np.eye(4, dtype="f4"), np.ones(4, "f4"), 0.0)
     return model_file_bytes(graph, info, PIXELS)
 
 

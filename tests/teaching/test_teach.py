@@ -7,35 +7,35 @@ import drawn
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
 import leafsight
+from leafsight.datasets.examples import in_split
 from leafsight.datasets.reading import read_examples
 from leafsight.datasets.seen import SeenPhotos
 from leafsight.diagnosis.memory import Memory
 from leafsight.export.int8 import int8_file_bytes
 from leafsight.photos.decoding import read_pixels
+from leafsight.support.iteration import grouped
 from leafsight.support.text import csv_line
-from leafsight.teaching.lesson import Course, fit_lessons, with_recall
-from leafsight.teaching.optimising import minimise
+from leafsight.teaching.lesson import TeachingSet, fit_lessons, with_memorised
+from leafsight.teaching.scoring import USUAL_REGULARISATION
 from leafsight.web.page_content import about_model
 
 START = "crops-small"
 
 
-def sharp(condition, seed):
+def sharp(condition, seed, **where):
     """With the grain of a real photo, which the bundled models ask for."""
-    pixels = np.asarray(drawn.leaf(f"apple___{condition}", seed, side=256))
+    pixels = np.asarray(drawn.leaf(f"apple___{condition}", seed, side=256, **where))
     grain = np.random.default_rng(seed).integers(-8, 8, (256, 256, 1))
     return Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8))
 
 
-def leaf(crop, condition, seed):
+def leaf(crop, condition, seed, **where):
     """Each crop has its own order of colours, which makes it new to any model."""
     channels = {"plum": [1, 2, 0], "fig": [2, 0, 1]}[crop]
-    return Image.fromarray(np.asarray(sharp(condition, seed))[..., channels])
+    return Image.fromarray(np.asarray(sharp(condition, seed, **where))[..., channels])
 
 
 def folders(root, crop, count, conditions=("healthy", "rust")):
@@ -51,25 +51,30 @@ def share_right(model, crop):
     return fmean(r.label == f"{crop}___{c}" for r, (c, _) in zip(results, cases, strict=True))
 
 
+@pytest.fixture(scope="module", params=["crops", START])
+def start(request):
+    return leafsight.load(request.param)
+
+
 @pytest.fixture(scope="module")
-def plum(tmp_path_factory):
+def plum(start, tmp_path_factory):
     root = tmp_path_factory.mktemp("plum")
     notes = root / "notes.csv"
     notes.write_text("Label;Name;Look for\nRust;Rouille <b>é;Des pustules\n", "cp1252")
     data = folders(root, "plum", 8)
-    return leafsight.teach(data, root / "plum.onnx", model=START, crop="plum", notes=notes)
+    return leafsight.teach(data, root / "plum.onnx", model=start, crop="plum", notes=notes)
 
 
-def test_a_new_crop_is_learned_and_the_old_ones_stay(plum):
-    model, start = leafsight.load(plum.file), leafsight.load(START)
+def test_a_new_crop_is_learned_and_the_old_ones_stay(plum, start):
+    model = leafsight.load(plum.file)
     onnx.checker.check_model(model.content, full_check=True)
     assert model.labels == [*start.labels, "plum___healthy", "plum___rust"]
     assert (plum.own_photos.before.accuracy, plum.own_photos.after.accuracy > 0.9) == (0, True)
     assert (plum.known_before.before.photos > 300, plum.known_before.worse) == (True, False)
     assert share_right(model, "plum") > 0.9
     assert model.diagnose(drawn.scene()).status == "unsure"
-    spot = drawn.leaf(seed=500, side=200, spot=(0.3, 0.7))
-    result = model.diagnose(np.asarray(spot)[..., [1, 2, 0]], heat=True)
+    result = model.diagnose(leaf("plum", "rust", 500, spot=(0.3, 0.7)), heat=True)
+    assert result.label == "plum___rust"
     assert result.focus == pytest.approx((0.3, 0.7), abs=0.15)
     seen = SeenPhotos.unpack(model.info.seen, model.info.seen_codes)
     assert seen.share_trained_on(list(plum.file.parent.glob("plum/*/*.png"))) == 1
@@ -94,21 +99,21 @@ def test_a_second_round_needs_no_earlier_photo_and_only_keeps_both(plum, tmp_pat
     assert model.diagnose(drawn.lab_leaf()).status == "unsure"
 
 
-def test_the_file_computes_what_was_fitted(plum):
-    model, start = leafsight.load(plum.file), leafsight.load(START)
+def test_the_file_computes_what_was_fitted(plum, start):
+    model = leafsight.load(plum.file)
     memory = Memory.unpack(model.info.memory)
-    course = Course.of(memory, model.info.untaught_labels)
+    taught_on = TeachingSet.of(memory, model.info.untaught_labels)
     photos = [plum.file.parent / "plum/rust/3.png", leaf("plum", "scab", 9), drawn.lab_leaf()]
     pixels = [read_pixels(photo, model.info.framing) for photo in photos]
     asked = Memory.joined(
         [memory, *(Memory.of("plum___rust", start.read(p), False) for p in pixels)]
     )
-    points = asked.embeddings - course.centre
+    points = asked.embeddings - taught_on.centre
     points /= np.linalg.norm(points, axis=1, keepdims=True)
-    wider = Course(asked, course.labels, course.centre, points)
-    [lesson] = fit_lessons(course, np.ones(len(memory), bool), [12])
+    wider = TeachingSet(asked, taught_on.labels, taught_on.centre, points)
+    [lesson] = fit_lessons(taught_on, np.ones(len(memory), bool), [USUAL_REGULARISATION])
     rows, limit = np.arange(len(memory), len(asked)), model.info.thresholds.novelty
-    fitted = with_recall(lesson, course).readings(wider, rows, limit)
+    fitted = with_memorised(lesson, taught_on, model.info.thresholds).readings(wider, rows, limit)
     for expected, reading in zip(fitted, map(model.read, pixels), strict=True):
         assert reading.probabilities == pytest.approx(expected.probabilities, abs=0.02)
         assert reading.sickness == pytest.approx(expected.sickness, abs=0.02)
@@ -183,32 +188,16 @@ leafsight.survey({str(toy_data)!r}, {str(tmp_path / "out")!r}, model=taught.file
     assert (tmp_path / "out/blocks.csv").is_file()
 
 
-@given(st.integers(0, 1000))
-def test_the_optimiser_finds_a_known_minimum(seed):
-    rng = np.random.default_rng(seed)
-    terms, wanted = rng.normal(size=(30, 8)), rng.normal(size=30)
-
-    def loss_and_slope(point):
-        error = terms @ point - wanted
-        return error @ error / 2, terms.T @ error
-
-    found = minimise(loss_and_slope, np.zeros(8))
-    assert found == pytest.approx(np.linalg.lstsq(terms, wanted)[0], abs=0.01)
-
-
-def test_a_crop_that_it_abstained_on_is_learned_from_real_photos(real_data, tmp_path):
-    unknown = read_examples(real_data / "world_unknown.csv")
-    rice, wheat, scenes = (
-        [e for e in unknown if e.source == source and e.split == "test"]
-        for source in ("sethy", "getachew", "background")
-    )
-    rows = [(e.path, "rice___blight") for e in rice[:8]] + [
-        (e.path, "rice___healthy") for e in wheat
-    ]
-    (tmp_path / "rice.csv").write_text("".join(map(csv_line, [("path", "label"), *rows])))
-    model = leafsight.load(
-        leafsight.teach(tmp_path / "rice.csv", tmp_path / "m.onnx", model=START).file
-    )
-    results = list(model.diagnose_many(e.path for e in rice[8:]))
-    assert fmean((r.status, r.label) == ("ok", "rice___blight") for r in results) > 0.6
-    assert fmean(r.status == "ok" for r in model.diagnose_many(e.path for e in scenes)) <= 0.02
+def test_a_crop_that_it_abstained_on_is_learned_from_real_photos(real_data, tmp_path, start):
+    lists = (read_examples(real_data / f"world_{name}.csv") for name in ("unknown", "extra"))
+    by_label = grouped((e for own in lists for e in own if e.split != "train"), lambda e: e.label)
+    wheat, scenes = by_label["other___wheat"], by_label["other___not_a_leaf"]
+    rows = [(e.path, "wheat___rust") for e in wheat if e.split == "val"]
+    rows += [(e.path, "wheat___healthy") for e in by_label["cardamom___healthy"]]
+    (tmp_path / "wheat.csv").write_text("".join(map(csv_line, [("path", "label"), *rows])))
+    taught = leafsight.teach(tmp_path / "wheat.csv", tmp_path / "m.onnx", model=start)
+    model = leafsight.load(taught.file)
+    results = list(model.diagnose_many(e.path for e in in_split(wheat, "test")))
+    assert fmean((r.status, r.label) == ("ok", "wheat___rust") for r in results) > 0.6
+    results = model.diagnose_many(e.path for e in in_split(scenes, "test"))
+    assert fmean(r.status == "ok" for r in results) <= 0.02

@@ -26,8 +26,9 @@ TOY = Options("model-lite", epochs=1, size=64)
     [
         (Options(), ("mobilenet-plain", "bundled", "transfer")),
         (Options(weights="imagenet"), ("mobilenet-plain", "imagenet", "transfer")),
-        (Options(recipe="crops"), ("mobilenet-plain", "imagenet", "crops")),
-        (Options(recipe="crops-polish"), ("mobilenet-plain", "bundled", "crops-polish")),
+        (Options(recipe="world"), ("dinov2-patches", "imagenet", "world")),
+        (Options("dinov2-patches"), ("dinov2-patches", "imagenet", "world")),
+        (Options(weights="crops"), ("mobilenet-plain", "crops", "transfer")),
         (Options(weights="lite20"), ("model-lite", "lite20", "finetune")),
         (Options(weights="none"), ("model-lite", "none", "scratch")),
         (Options(recipe="model-lite-paper"), ("model-lite", "none", "model-lite-paper")),
@@ -44,7 +45,8 @@ def test_photos_that_the_bundled_model_learned_call_for_imagenet(toy_data, monke
     assert with_scorable_start(*usual, data)[0].weights == "bundled"
     seen = SeenPhotos.of(("train", photo) for photo in identify(list(toy_data.glob("*/1.png"))))
     monkeypatch.setattr(StoredModel, "provenance", lambda *_: Provenance(seen))
-    assert with_scorable_start(*usual, data)[0].weights == "imagenet"
+    settings, _ = with_scorable_start(*usual, data)
+    assert (settings.weights, settings.guard) == ("imagenet", "bundled")
 
 
 def test_the_bundled_weights_fit_one_network(toy_data):
@@ -52,7 +54,7 @@ def test_the_bundled_weights_fit_one_network(toy_data):
         resolve_settings(toy_data, Options("model-lite", weights="bundled"))
 
 
-@pytest.mark.parametrize("name", ["crops", STARTING_MODEL, "lite20"])
+@pytest.mark.parametrize("name", [STARTING_MODEL, "lite20"])
 def test_the_bundled_weights_are_the_bundled_models(name):
     model = leafsight.load(name)
     pixels = np.stack([drawn.lab_leaf(seed, model.info.framing.size) for seed in range(2)])

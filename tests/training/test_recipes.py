@@ -86,18 +86,18 @@ def test_balancing_repeats_rare_classes(balance, rare):
     assert set(examples[:100]) <= set(epoch)
 
 
-def test_sources_are_drawn_by_their_weights_and_classes_evened_within_them():
+def test_each_class_of_each_source_is_drawn_by_its_sources_weight():
     cells = {("lab", "a"): 800, ("lab", "b"): 100, ("field", "a"): 100}
     examples = [
         Example(Path(f"{cell}{i}"), cell[1], source=cell[0])
         for cell, count in cells.items()
         for i in range(count)
     ]
-    recipe = replace(RECIPES["crops"], balance=1, source_weights={"field": 9})
+    recipe = replace(RECIPES["world"], balance=1, source_weights={"field": 9})
     drawn = Counter(
         (e.source, e.label) for e in balanced(examples, recipe, np.random.default_rng(0))
     )
-    assert [drawn[cell] for cell in cells] == pytest.approx([250, 250, 500], abs=20)
+    assert [drawn[cell] for cell in cells] == pytest.approx([91, 91, 818], abs=2)
 
 
 def test_a_time_budget_leaves_room_for_the_export():

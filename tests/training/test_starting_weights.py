@@ -69,7 +69,7 @@ def test_freezing_a_resnet_leaves_all_its_attention_to_learn(toy_data):
 
 def test_a_run_from_a_run_keeps_the_guard_of_the_first_start(trained_run, tmp_path):
     run, few = RunFolder(tmp_path), SimpleNamespace(part=lambda _: range(30))
-    for first_start, guard in (("crops", "crops"), ("imagenet", None), (str(tmp_path), None)):
+    for first_start, guard in (("crops", "crops-small"), ("imagenet", None), (str(tmp_path), None)):
         run.write_settings(replace(trained_run.read_settings(), weights=first_start))
         assert getattr(guarding_model(str(tmp_path), few), "name", None) == guard
 

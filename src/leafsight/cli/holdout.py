@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,50 +14,45 @@ from leafsight.support.progress import say
 @options.data
 @click.option("--out", type=options.PATH, required=True, metavar="DIR", help="A new folder.")
 @click.option(
-    "--backbone",
-    "backbones",
+    "--fold",
+    "folds",
     multiple=True,
-    default=("bundled",),
-    metavar="MODEL",
-    help="A bundled model, a run or a timm name, which stays fixed. Repeat it to join several.",
+    metavar="SOURCE,...",
+    help="Sources to leave out together. Repeatable. By default, all are dealt into three folds.",
 )
 @click.option(
-    "--stand-in",
-    "stand_ins",
-    multiple=True,
-    metavar="MODEL",
-    help="Takes a backbone's place for the sources which that has seen. Repeatable.",
+    "--only",
+    metavar="RUN",
+    help="Train just fold-N or final, so that several processes can share the work.",
 )
+@options.network
+@options.recipe
+@options.epochs
+@options.weights
+@options.freeze
+@options.size
 @options.unknown
-@click.option(
-    "--closer-look/--no-closer-look",
-    default=True,
-    help="Whether the model looks twice at large photos that leave doubt.",
-)
 @options.device
 @options.cache
 def holdout(
     data: Path,
     out: Path,
-    backbones: Sequence[str],
-    stand_ins: Sequence[str],
+    folds: Sequence[str],
+    only: str | None,
     unknown: Path | None,
-    closer_look: bool,
     device: str | None,
     cache: Path | None,
+    **choices: Any,
 ) -> None:
-    """Leave each source out in turn, and calibrate a model on that."""
-    from leafsight.experiments.new_places.experiment import leave_sources_out, results_text
+    """Train without some sources in turn, and calibrate a model on that."""
+    from leafsight.training.holdout import Holdout, results_text
     from leafsight.training.inputs.corpus import TrainingData
+    from leafsight.training.settings import Options
 
-    results = leave_sources_out(
-        TrainingData(data, unknown),
-        out,
-        backbones,
-        stand_ins,
-        closer_look=closer_look,
-        device=device,
-        cache_folder=cache,
-    )
-    print(results_text(results))
+    sources = [[source.strip() for source in fold.split(",")] for fold in folds]
+    work = Holdout(TrainingData(data, unknown), out, Options(**choices), sources, device, cache)
+    if only:
+        work.uncalibrated(only)
+        return
+    print(results_text(work.finish()))
     say(f"Wrote model.onnx, scores.json and predictions.csv in {out}.")

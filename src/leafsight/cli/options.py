@@ -33,6 +33,17 @@ report = click.option(
     "--report", type=PATH, metavar="FILE.html", help="Also write one self-contained page."
 )
 figure_file = click.option("--out", type=PATH, required=True, metavar="FILE.png")
+network = click.option(
+    "--network",
+    metavar="NAME",
+    help="From `leafsight networks`, or a timm name. The default is mobilenet-plain.",
+)
+recipe = click.option("--recipe", metavar="NAME", help=RECIPE_HELP)
+weights = click.option(
+    "--weights",
+    metavar="START",
+    help="bundled, a bundled model's name, imagenet, none, a weights file or a run.",
+)
 epochs = click.option(
     "--epochs", type=click.IntRange(min=1), metavar="N", help="In place of the recipe's epochs."
 )

@@ -13,12 +13,8 @@ from leafsight.support.progress import say
 @click.command(epilog=options.DATA_EPILOG)
 @options.data
 @click.option("--out", type=options.PATH, required=True, metavar="RUN", help="The run's folder.")
-@click.option(
-    "--network",
-    metavar="NAME",
-    help="From `leafsight networks`, or a timm name. The default is mobilenet-plain.",
-)
-@click.option("--recipe", metavar="NAME", help=options.RECIPE_HELP)
+@options.network
+@options.recipe
 @options.epochs
 @click.option("--minutes", type=float, metavar="N", help="Fit the whole run to this wall time.")
 @click.option("--seed", type=options.SEED, metavar="N", help="The default is 0.")
@@ -32,11 +28,7 @@ from leafsight.support.progress import say
 @click.option(
     "--teacher", metavar="MODEL", help="Also learn from a run's or a bundled model's answers."
 )
-@click.option(
-    "--weights",
-    metavar="START",
-    help="bundled, a bundled model's name, imagenet, none, a weights file or a run.",
-)
+@options.weights
 @options.freeze
 @options.size
 @options.device

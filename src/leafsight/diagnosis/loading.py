@@ -1,25 +1,21 @@
-"""Finding a model by name or path, and starting ONNX Runtime on it."""
+"""Finding a model by name or path."""
 
 import os
 import re
-import weakref
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from leafsight.diagnosis.session import start_session
 from leafsight.errors import ModelError, UsageError
 from leafsight.support.files import AnyPath
-from leafsight.support.iteration import core_count
 
 if TYPE_CHECKING:
     from leafsight.diagnosis.model import Model
 
 DEFAULT_MODEL = "crops"
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
-MOST_THREADS = 4  # For one photo. Its layers are too small to share among many.
 _HUB = "hf://"
 _LARGEST_FILE = 2**31  # ONNX's own limit.
-_sessions: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def load(model: str | os.PathLike[str] = DEFAULT_MODEL, *, threads: int | None = None) -> "Model":
@@ -75,40 +71,3 @@ def _from_hub(address: str) -> Path:
     except Exception as error:  # Its errors, and those of its HTTP client, share no base class.
         cause = " ".join(str(error).split())[:300]
         raise ModelError(f"{address} cannot be downloaded: {cause}") from error
-
-
-def start_session(content: bytes, threads: int | None = 1) -> Future[Any]:
-    """Prepares the graph on another thread, which leaves Python free meanwhile."""
-    # ONNX Runtime reports usage to its makers unless told not to, before and after its import.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or min(core_count(), MOST_THREADS)
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.log_severity_level = 4
-    # Only where it knows every shape does it keep sums and products in its blocked layout.
-    options.add_free_dimension_override_by_name("batch", 1)
-
-    def new_session() -> Any:
-        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        _sessions.add(session)
-        return session
-
-    aside = ThreadPoolExecutor(1)
-    starting = aside.submit(new_session)
-    aside.shutdown(wait=False)
-    return starting
-
-
-def _never_close_sessions() -> None:
-    """A forked process lacks their threads, and closing one would wait for those for ever."""
-    import ctypes
-
-    for session in _sessions:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_never_close_sessions)

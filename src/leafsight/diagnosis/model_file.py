@@ -15,7 +15,7 @@ from leafsight.taxonomy.conditions import Condition
 if TYPE_CHECKING:
     import onnx
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 VERSION_KEY = "leafsight.format_version"
 INFO_KEY = "leafsight.info"
 KIND_KEY = "leafsight.kind"
@@ -41,6 +41,11 @@ class Thresholds:
     # The other crops then count this much. At zero, any leaf would be confident.
     other_crops_weight: float = 0.1
     closer_look: bool = False
+    # From format 3: the labels that need another `confidence`.
+    label_confidence: dict[str, float] = field(default_factory=dict)
+
+    def for_label(self, label: str) -> float:
+        return self.label_confidence.get(label, self.confidence)
 
     @property
     def for_sick(self) -> float:

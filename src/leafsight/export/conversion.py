@@ -17,6 +17,7 @@ from leafsight.errors import DataError, ModelError, UsageError
 from leafsight.evaluation.selection import in_model_spelling, tuned_on
 from leafsight.photos.decoding import Pixels, pixels_or_fault
 from leafsight.support.files import check_writable, write_atomically
+from leafsight.support.iteration import spread_out
 from leafsight.support.progress import track
 from leafsight.support.text import counted, percent
 from leafsight.web.page_content import about_model
@@ -24,6 +25,7 @@ from leafsight.web.page_content import about_model
 Runtime: TypeAlias = Callable[[Pixels], Reading]
 
 MOST_POINTS_LOST = 1.0
+_PHOTOS_FOR_RANGES = 24
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,18 @@ def run_trial(model: Model, exported: Runtime, examples: Sequence[Example]) -> T
 
 
 def export_int8(model: Model, content: bytes, data: Path, out: Path) -> Iterator[str]:
-    from leafsight.export.int8 import int8_file_bytes
+    from leafsight.export.int8 import int8_file_bytes, with_int8_products
 
     [file] = _new_files(out, ".onnx")
     # The record of its photos can be larger than the network.
-    exported = int8_file_bytes(content, replace(model.info, seen={}, seen_codes={}, memory=""))
-    yield from _tried(model, Model(exported).read, data, len(content), len(exported))
+    info = replace(model.info, seen={}, seen_codes={}, memory="")
+    examples = _validation_photos(model, data)
+    sample = (
+        pixels_or_fault(e.path, info.framing) for e in spread_out(examples, _PHOTOS_FOR_RANGES)
+    )
+    photos = [pixels for pixels in sample if not isinstance(pixels, str)]
+    exported = int8_file_bytes(with_int8_products(content, info, photos), info)
+    yield from _tried(model, Model(exported).read, examples, len(content), len(exported))
     write_atomically(file, exported)
     yield f"Wrote {file}."
 
@@ -101,7 +109,8 @@ def export_litert(model: Model, content: bytes, data: Path, out: Path) -> Iterat
     from leafsight.export.litert import litert_file_bytes, litert_runtime
 
     exported = litert_file_bytes(content, model.info.framing.size)
-    yield from _tried(model, litert_runtime(exported), data, len(content), len(exported))
+    examples = _validation_photos(model, data)
+    yield from _tried(model, litert_runtime(exported), examples, len(content), len(exported))
     write_atomically(beside, json.dumps(about_model(model)))
     write_atomically(file, exported)
     yield f"Wrote {file}, and its labels, framing and thresholds in {beside}."
@@ -117,8 +126,10 @@ def _new_files(out: Path, suffix: str, *more_suffixes: str) -> list[Path]:
     return files
 
 
-def _tried(model: Model, runtime: Runtime, data: Path, before: int, after: int) -> list[str]:
-    trial = run_trial(model, runtime, _validation_photos(model, data))
+def _tried(
+    model: Model, runtime: Runtime, examples: list[Example], before: int, after: int
+) -> list[str]:
+    trial = run_trial(model, runtime, examples)
     trial.check()
     return [f"Size: {before / 1000:,.0f} KB before, {after / 1000:,.0f} after.", *trial.lines()]
 

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from leafsight.export.novelty import Guard, Novelty, guarded
-from leafsight.networks.joined import Backbone, Blend, Opinions, embedding_of
+from leafsight.export.novelty import Guard, Novelty
 from leafsight.networks.network import Network
+from leafsight.networks.patch_transformer import PatchTransformer
 
 _NUDGE = 1e-3
 _PATCHES = 8
@@ -25,8 +25,8 @@ class LinearHeat(nn.Module):
         return F.conv2d(features, self.weights)
 
 
-class SlopeHeat(nn.Module):
-    """For a deeper head, it is the slope of the logits along each position's features."""
+class GradientHeat(nn.Module):
+    """For a deeper head, it is the gradient of the logits along each position's features."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -41,9 +41,20 @@ class SlopeHeat(nn.Module):
         return (logits - self.network.head(pooled)[:, :, None, None]) / _NUDGE
 
 
+class PatchHeat(nn.Module):
+    def __init__(self, body: PatchTransformer) -> None:
+        super().__init__()
+        self.body = body
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.body.heatmaps(tokens)
+
+
 @torch.no_grad()
 def heat_for(network: Network, pixels: Tensor) -> nn.Module | None:
     """Grad-CAM without a backward pass, where the head begins by averaging over positions."""
+    if isinstance(network.body, PatchTransformer):
+        return PatchHeat(network.body)
     features = network.features(pixels)
     if network.as_map(features) is not features:
         return None
@@ -54,65 +65,38 @@ def heat_for(network: Network, pixels: Tensor) -> nn.Module | None:
     bias = network.head(torch.zeros_like(pooled[:1]))
     weights = network.head(torch.eye(pooled.shape[1])[:, :, None, None]) - bias
     linear = torch.allclose(pooled.flatten(1) @ weights + bias, logits, atol=tolerance)
-    return LinearHeat(weights.T) if linear else SlopeHeat(network)
+    return LinearHeat(weights.T) if linear else GradientHeat(network)
 
 
 class ModelGraph(nn.Module):
-    def __init__(
-        self,
-        network: Network,
-        temperature: float,
-        novelty: Novelty,
-        heat: nn.Module | None,
-        guard: Guard | None = None,
-        novelty_limit: float = 0.0,
-    ) -> None:
+    def __init__(self, network: Network, novelty: Novelty, heat: nn.Module | None) -> None:
         super().__init__()
         self.network, self.novelty, self.heat = network, novelty, heat
-        self.temperature, self.guard, self._novelty_limit = temperature, guard, novelty_limit
-        self.output_names = ["probabilities", "novelty", "brightness", "sharpness", "embedding"]
-        if heat:
-            self.output_names.append("heatmaps")
+        self.temperature, self.novelty_limit = 1.0, 0.0
+        self.guard: Guard | None = None
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.outputs(pixels, heat=True).values())
+
+    def outputs(self, pixels: Tensor, heat: bool = False) -> dict[str, Tensor]:
+        """By their names in the model file."""
         features = self.network.features(pixels)
-        logits = self.network.head(features)
-        probabilities = (logits / self.temperature).softmax(1)
-        pooled = self.network.pooled(features)
-        novelty = self.novelty(pooled, logits)
-        if self.guard:
-            novelty = guarded(novelty, self.guard(pixels), self._novelty_limit)
-        outputs = probabilities, novelty, *photo_quality(pixels), embedding_of(pooled)
-        return (*outputs, self.heat(features)) if self.heat else outputs
-
-
-class JoinedGraph(nn.Module):
-    """The first backbone draws the heat maps, and the last one judges novelty."""
-
-    def __init__(self, backbones: list[Backbone], opinions: list[Opinions], blend: Blend) -> None:
-        super().__init__()
-        self.backbones, self.opinions = nn.ModuleList(backbones), nn.ModuleList(opinions)
-        self.blend, self._last, first = blend, opinions[-1].discriminants, opinions[0]
-        weights = first.classifier.weight if first.classifier else first.discriminants.weight[:-1]
-        self.heat = LinearHeat(weights.detach())
-        self.output_names = ["probabilities", "novelty", "brightness", "sharpness", "embedding"]
-        self.output_names += ["heatmaps", "sickness"]
-
-    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        maps = [backbone(pixels) for backbone in self.backbones]
-        pooled = [features.mean((2, 3)) for features in maps]
-        answers = [own(features) for own, features in zip(self.opinions, pooled, strict=True)]
-        scores, sickness = [s for some, _ in answers for s in some], [s for _, s in answers]
-        probabilities = self.blend.logits(self.blend.terms(scores, sickness)).softmax(1)
-        embeddings = list(map(embedding_of, pooled))
-        return (
-            probabilities,
-            self._last.novelty(embeddings[-1]),
-            *photo_quality(pixels),
-            torch.cat(embeddings, 1),
-            self.heat(maps[0]),
-            self.blend.sickness_of(sickness),
-        )
+        embedding, (brightness, sharpness) = self.network.embedding(features), photo_quality(pixels)
+        outputs = {
+            "probabilities": (self.network.head(features) / self.temperature).softmax(1),
+            "novelty": self.novelty(embedding),
+            "brightness": brightness,
+            "sharpness": sharpness,
+            "embedding": embedding,
+        }
+        if self.guard:  # Past the limit where the guard's doubt is past a half.
+            doubt = self.guard(pixels) * (2 * self.novelty_limit)
+            outputs["novelty"] = torch.maximum(outputs["novelty"], doubt)
+        if heat and self.heat:
+            outputs["heatmaps"] = self.heat(features)
+        if isinstance(body := self.network.body, PatchTransformer):
+            outputs["sickness"] = body.logits(features).sickness.sigmoid()
+        return outputs
 
 
 def photo_quality(pixels: Tensor) -> tuple[Tensor, Tensor]:

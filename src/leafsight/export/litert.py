@@ -3,6 +3,7 @@
 import contextlib
 import io
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import litert_torch
@@ -10,7 +11,6 @@ import torch
 from ai_edge_litert.interpreter import Interpreter
 
 from leafsight.diagnosis.results import OUTPUT_NAMES, Reading
-from leafsight.export.conversion import Runtime
 from leafsight.export.onnx_file import quietly
 from leafsight.export.onnx_module import OnnxModule
 from leafsight.photos.decoding import Pixels
@@ -26,7 +26,7 @@ def litert_file_bytes(content: bytes, size: int) -> bytes:
         return file.read_bytes()
 
 
-def litert_runtime(content: bytes) -> Runtime:
+def litert_runtime(content: bytes) -> Callable[[Pixels], Reading]:
     run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
 
     def read(pixels: Pixels) -> Reading:

@@ -1,9 +1,4 @@
-"""How unlike the training photos a photo is.
-
-Two signs are joined. One is Lee and others' Mahalanobis distance (2018) from the nearest class, on
-features of unit length; its covariance keeps the widest directions and one variance for the rest,
-which needs few photos and little room. The other is a weak top logit (Vaze and others, 2022).
-"""
+"""How unlike the training photos a photo is: its cosine distance from the nearest kind of them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,13 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafsight.datasets.examples import Example
-from leafsight.networks.joined import Backbone, embedding_of
+from leafsight.diagnosis.results import Floats
+from leafsight.networks.network import Network
 from leafsight.support.iteration import grouped, in_turns
 
 _PHOTOS = 1000
-_PHOTOS_FOR_A_KIND = 30
-_MOST_DIRECTIONS = 64
-_LEAST_LOGIT_SPREAD = 1.0
+_PHOTOS_FOR_A_KIND = 10
 
 
 def novelty_sample(examples: Sequence[Example]) -> tuple[list[Example], Tensor]:
@@ -40,69 +34,46 @@ def novelty_sample(examples: Sequence[Example]) -> tuple[list[Example], Tensor]:
 
 
 class Novelty(nn.Module):
-    def __init__(self, distance: "Distance", pooled: Tensor, logits: Tensor) -> None:
-        """Scaled on validation photos, over which both signs then vary alike."""
-        super().__init__()
-        self.distance = distance
-        top, spread = logits.amax(1), distance(pooled).clamp(min=1e-6).log().std(correction=0)
-        self._usual_top = float(top.median())
-        self._weight = float(spread) / max(float(top.std(correction=0)), _LEAST_LOGIT_SPREAD)
-
-    def forward(self, pooled: Tensor, logits: Tensor) -> Tensor:
-        weakness = self._weight * (self._usual_top - logits.amax(1))
-        return torch.mul(self.distance(pooled), weakness.exp())
-
-
-class Distance(nn.Module):
     centre: Tensor
-    means: Tensor
-    directions: Tensor
+    prototypes: Tensor
 
-    def __init__(self, pooled: Tensor, targets: Tensor) -> None:
-        """Fitted on training photos' pooled features."""
+    def __init__(self, embeddings: Tensor, kinds: Tensor) -> None:
+        """Fitted on training photos."""
         super().__init__()
-        unit = F.normalize(pooled.double(), dim=1)
-        classes, index = targets.unique(return_inverse=True)
-        means = torch.stack([unit[targets == target].mean(0) for target in classes])
-        _, singular, directions = torch.linalg.svd(unit - means[index], full_matrices=False)
-        variances = singular.square() / len(unit)
-        width = unit.shape[1]
-        kept = max(min(_MOST_DIRECTIONS, width // 2, (len(unit) - len(classes)) // 4), 1)
-        rest = max(float(variances[kept:].sum()) / (width - kept), 1e-7)
-        discounts = (1 - rest / variances[:kept].clamp(min=rest)).sqrt()
-        self._scale = 1 / (rest * width)
-        # Centred, so that the differences below lose no digits in single precision.
-        self.register_buffer("centre", unit.mean(0).float())
-        self.register_buffer("means", (means - unit.mean(0)).float())
-        self.register_buffer("directions", (directions[:kept].T * discounts).float())
+        self.register_buffer("centre", embeddings.mean(0))
+        points = F.normalize(embeddings - self.centre, dim=1)
+        means = torch.stack([points[kinds == kind].mean(0) for kind in kinds.unique()])
+        self.register_buffer("prototypes", F.normalize(means, dim=1).T.contiguous())
 
-    def forward(self, pooled: Tensor) -> Tensor:
-        """About 1 for a typical training photo."""
-        unit = F.normalize(pooled, dim=1) - self.centre
-        whole = _squared_distances(unit, self.means)
-        explained = _squared_distances(unit @ self.directions, self.means @ self.directions)
-        return (whole - explained).amin(1) * self._scale
-
-
-def _squared_distances(points: Tensor, means: Tensor) -> Tensor:
-    return points.square().sum(1, keepdim=True) - 2 * points @ means.T + means.square().sum(1)
+    def forward(self, embeddings: Tensor) -> Tensor:
+        return 1 - (F.normalize(embeddings - self.centre, dim=1) @ self.prototypes).amax(1)
 
 
 class Guard(nn.Module):
-    """A fixed network's doubt, from 0 to 1, that a photo is of the kind that a model learned."""
+    """A regression on a fixed network's embedding: is this photo of the kind that was learned?"""
 
-    weight: Tensor
+    centre: Tensor
+    landmarks: Tensor
+    coefficients: Tensor
 
-    def __init__(self, backbone: Backbone, weight: Tensor, bias: float) -> None:
+    def __init__(
+        self,
+        network: Network,
+        size: int,
+        centre: Floats,
+        landmarks: Floats,
+        coefficients: Floats,
+        offset: float,
+    ) -> None:
+        """`size` is that of the photos which `network` learned from."""
         super().__init__()
-        self.backbone, self._bias = backbone, bias
-        self.register_buffer("weight", weight)
+        self.network, self._size, self._offset = network.eval(), size, offset
+        self.register_buffer("centre", torch.from_numpy(centre))
+        self.register_buffer("landmarks", torch.from_numpy(landmarks).T.contiguous())
+        self.register_buffer("coefficients", torch.from_numpy(coefficients))
 
     def forward(self, pixels: Tensor) -> Tensor:
-        embedding = embedding_of(self.backbone(pixels).mean((2, 3)))
-        return (-self._bias - (embedding * self.weight).sum(1)).sigmoid()
-
-
-def guarded(novelty: Tensor, doubt: Tensor, limit: float) -> Tensor:
-    """Past the limit where the guard's doubt is past a half."""
-    return torch.maximum(novelty, doubt * (2 * limit))
+        """Its doubt, from 0 to 1."""
+        embedding = self.network.embedding(self.network.features(pixels, self._size))
+        similarity = F.normalize(embedding - self.centre, dim=1) @ self.landmarks
+        return (self._offset + (similarity.relu().square() * self.coefficients).sum(1)).sigmoid()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
+from onnx import helper, numpy_helper
 
 from leafsight.datasets.examples import Example
 from leafsight.diagnosis.memory import Memory
@@ -18,7 +19,7 @@ from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.model_file import ModelInfo, file_bytes
 from leafsight.errors import TrainingError
 from leafsight.export.calibration import Batches
-from leafsight.export.graph import JoinedGraph, ModelGraph
+from leafsight.export.graph import ModelGraph
 from leafsight.photos.decoding import Pixels
 from leafsight.support.iteration import grouped, in_turns, map_in_order
 from leafsight.taxonomy.labels import is_no_leaf
@@ -30,15 +31,30 @@ _TOLERANCES = {"heatmaps": 0.05, "novelty": 0.02, "embedding": 0.02}
 _TOLERANCE = 2e-3
 
 
-def model_file_bytes(graph: ModelGraph | JoinedGraph, info: ModelInfo, photos: Pixels) -> bytes:
+def model_file_bytes(graph: ModelGraph, info: ModelInfo, photos: Pixels) -> bytes:
     """Fails unless ONNX Runtime reads `photos` as PyTorch does."""
     example = torch.zeros(2, info.framing.size, info.framing.size, 3, dtype=torch.uint8)
-    content = file_bytes(to_onnx(graph, example, {0: "batch"}, graph.output_names), info)
-    check_agreement(graph, Model(content), photos)
+    with torch.no_grad():
+        expected = graph.eval().outputs(torch.from_numpy(photos), heat=True)
+    content = file_bytes(to_onnx(graph, example, {0: "batch"}, list(expected)), info)
+    check_agreement(expected, Model(content), photos)
     return content
 
 
-def with_memory(content: bytes, val: Sequence[Example], batches_of: Batches) -> bytes:
+def with_temperature(content: bytes, temperature: float, info: ModelInfo) -> bytes:
+    """For a file that was exported before its temperature was known."""
+    model = onnx.load_from_string(content)
+    graph = model.graph
+    place = next(i for i, node in enumerate(graph.node) if "probabilities" in node.output)
+    logits, graph.node[place].input[0] = graph.node[place].input[0], "calibrated"
+    graph.initializer.append(numpy_helper.from_array(np.array(temperature, "f4"), "temperature"))
+    graph.node.insert(place, helper.make_node("Div", [logits, "temperature"], ["calibrated"]))
+    return file_bytes(model, info)
+
+
+def with_memory(
+    content: bytes, val: Sequence[Example], batches_of: Batches, info: ModelInfo
+) -> bytes:
     """It remembers a few validation photos of each label, from each source in turn."""
     model = Model(content)
     chosen = []
@@ -47,7 +63,7 @@ def with_memory(content: bytes, val: Sequence[Example], batches_of: Batches) -> 
         chosen += in_turns(by_source)[: REMEMBERED_OF_A_LABEL * (1 + 3 * is_no_leaf(part[0].label))]
     readings = map_in_order(model.read, itertools.chain.from_iterable(batches_of(chosen)))
     rows = [Memory.of(e.label, r, taught=False) for e, r in zip(chosen, readings, strict=True)]
-    info = replace(model.info, memory=Memory.joined(rows).pack())
+    info = replace(info, memory=Memory.joined(rows).pack())
     return file_bytes(onnx.load_from_string(content), info)
 
 
@@ -69,8 +85,11 @@ def to_onnx(
         cause = " ".join(str(error.__cause__ or error).split())[:200]
         raise TrainingError(f"PyTorch cannot export this network to ONNX: {cause}") from error
     assert program is not None
-    proto: onnx.ModelProto = program.model_proto
-    # The exporter's notes hold stack traces, and so the folders of whoever trained the model.
+    return without_notes(program.model_proto)
+
+
+def without_notes(proto: onnx.ModelProto) -> onnx.ModelProto:
+    """The exporter's notes hold stack traces, and so the folders of whoever trained the model."""
     parts = proto.graph
     del parts.value_info[:]
     for part in (parts, *parts.node, *parts.input, *parts.output, *parts.initializer):
@@ -78,10 +97,9 @@ def to_onnx(
     return proto
 
 
-@torch.no_grad()
-def check_agreement(graph: ModelGraph | JoinedGraph, model: Model, pixels: Pixels) -> None:
+def check_agreement(outputs: dict[str, torch.Tensor], model: Model, pixels: Pixels) -> None:
     readings = list(map(model.read, pixels))
-    for name, output in zip(graph.output_names, graph(torch.from_numpy(pixels)), strict=True):
+    for name, output in outputs.items():
         expected, exported = output.numpy(), np.array([getattr(r, name) for r in readings])
         difference = np.abs(exported - expected).max()
         allowed = _TOLERANCES.get(name, _TOLERANCE) * np.abs(expected).max() + 1e-5

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
@@ -108,6 +109,9 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Concat": lambda *parts, axis: torch.cat(parts, axis),
     "Conv": _conv,
     "Div": lambda a, b: a / b,
+    # The products of a transformer in 8 bits convert as products in floating point.
+    "DynamicQuantizeLinear": lambda x: (x, 1.0, 0),
+    "Erf": torch.erf,
     "Exp": torch.exp,
     "Expand": lambda x, shape: x.expand(torch.broadcast_shapes(x.shape, shape)),
     "Gather": _gather,
@@ -115,12 +119,17 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Gemm": _gemm,
     "HardSigmoid": lambda x, alpha=0.2, beta=0.5: F.relu6(x * (6 * alpha) + 6 * beta) / 6,
     "HardSwish": F.hardswish,
+    "LayerNormalization": lambda x, scale, bias, epsilon=1e-5, **_: F.layer_norm(
+        x, scale.shape, scale, bias, epsilon
+    ),
     "Log": torch.log,
     "MatMul": torch.matmul,
+    "MatMulInteger": lambda x, weights, _: x @ weights,
     "Max": torch.maximum,
     "MaxPool": _max_pool,
     "Min": torch.minimum,
     "Mul": lambda a, b: a * b,
+    "Neg": torch.neg,
     "Pad": _pad,
     "Pow": lambda x, power: x**power,
     "ReduceL2": _reduction(lambda x, axes, keep: (x * x).sum(axes, keep).sqrt()),
@@ -135,7 +144,9 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Slice": _slice,
     "Softmax": lambda x, axis=-1: x.softmax(axis),
     "Split": _split,
+    "Squeeze": lambda x, axes: x.squeeze(axes),
     "Sub": lambda a, b: a - b,
+    "TopK": lambda x, k, axis=-1, **_: tuple(x.topk(k[0], axis)),
     "Transpose": lambda x, perm: x.permute(perm),
     "Unsqueeze": _unsqueeze,
     "Where": torch.where,
@@ -143,7 +154,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
 
 
 class OnnxModule(nn.Module):
-    """For one photo at a time. A transformer needs operators that it lacks."""
+    """For one photo at a time."""
 
     def __init__(self, content: bytes) -> None:
         super().__init__()
@@ -160,6 +171,7 @@ class OnnxModule(nn.Module):
         scales = {name for n in graph.node if n.op_type == "Resize" for name in n.input[1:]}
         for index, tensor in enumerate(graph.initializer):
             array = numpy_helper.to_array(tensor)
+            array = array.astype(np.float32) if array.dtype == np.int8 else array
             if array.ndim == 0 or array.dtype.kind == "i" or tensor.name in scales:
                 self._plain[tensor.name] = array.tolist()
             else:

@@ -63,8 +63,7 @@ def has_fixed_size(timm_name: str) -> bool:
     return getattr(timm.get_pretrained_cfg(timm_name), "fixed_input_size", False)
 
 
-def timm_network(name: str, classes: int, weights: str, size: int) -> Network:
-    options: dict[str, Any] = {}
+def timm_network(name: str, classes: int, weights: str, size: int, **options: Any) -> Network:
     if has_fixed_size(name):
         options["img_size"] = size
     if weights not in (NO_WEIGHTS, IMAGENET_WEIGHTS):

@@ -8,7 +8,7 @@ import timm
 from timm.models.resnet import ResNet
 
 from leafsight.errors import UsageError
-from leafsight.networks import baselines, fused_mobilenet
+from leafsight.networks import baselines, fused_mobilenet, patch_transformer
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.network import Network
 from leafsight.networks.published import fused_resnet, model_lite
@@ -17,6 +17,7 @@ NAMES = (
     *model_lite.FAMILY,
     *fused_resnet.FAMILY,
     *fused_mobilenet.FAMILY,
+    patch_transformer.NAME,
     *baselines.FROM_TIMM,
     *baselines.FROM_TORCHVISION,
 )
@@ -58,6 +59,11 @@ def build_network(name: str, classes: int, weights: str = NO_WEIGHTS, size: int 
         backbone = baselines.timm_network(fused_mobilenet.BACKBONE, classes, weights, size).body
         fusion = fused_mobilenet.FAMILY[name]
         return Network(fused_mobilenet.FusedMobileNet(backbone, classes, fusion))
+    if name == patch_transformer.NAME:
+        transformer = baselines.timm_network(
+            patch_transformer.BACKBONE, 0, weights, size, dynamic_img_size=True
+        )
+        return Network(patch_transformer.PatchTransformer(transformer.body, classes))
     if name in baselines.FROM_TORCHVISION:
         return baselines.torchvision_network(name, classes, weights)
     return baselines.timm_network(baselines.FROM_TIMM.get(name, name), classes, weights, size)

@@ -7,6 +7,7 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from leafsight.errors import UsageError
 
@@ -64,8 +65,12 @@ class Network(nn.Module):
         logits: Tensor = self.body(self.standardise(pixels))
         return logits
 
-    def features(self, pixels: Tensor) -> Tensor:
-        return self.body.forward_features(self.standardise(pixels))
+    def features(self, pixels: Tensor, size: int | None = None) -> Tensor:
+        """With `size`, of the photo resized to that side."""
+        planes = self.standardise(pixels)
+        if size and planes.shape[2] != size:
+            planes = F.interpolate(planes, (size, size), mode="bilinear")
+        return self.body.forward_features(planes)
 
     def head(self, features: Tensor) -> Tensor:
         return self.body.forward_head(features)
@@ -84,6 +89,11 @@ class Network(nn.Module):
     def pooled(self, features: Tensor) -> Tensor:
         return self.as_map(features).mean((2, 3))
 
+    def embedding(self, features: Tensor) -> Tensor:
+        """Of unit length. Signed roots keep a few loud channels from drowning the rest."""
+        pooled = self.pooled(features)
+        return F.normalize(pooled / (pooled.abs() + 1e-6) ** 0.5, dim=1)
+
     def standardise(self, pixels: Tensor) -> Tensor:
         # ONNX Runtime is ten times slower where it must broadcast along the last axis.
         planes = pixels.permute(0, 3, 1, 2).to(self.mean.dtype)
@@ -99,6 +109,10 @@ class Network(nn.Module):
 
     def last_layer(self) -> nn.Linear | nn.Conv2d:
         return [m for m in self.modules() if isinstance(m, nn.Linear | nn.Conv2d)][-1]
+
+    def label_layers(self) -> list[nn.Module]:
+        """Those with a row for each label."""
+        return getattr(self.body, "label_layers", None) or [self.last_layer()]
 
     def freeze_through(self, name: str, but: Iterable[nn.Module] = ()) -> None:
         """Fix the weights and batch statistics of the named layer and of all before it."""

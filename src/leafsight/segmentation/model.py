@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
-from leafsight.diagnosis.loading import model_bytes, start_session
+from leafsight.diagnosis.loading import model_bytes
 from leafsight.diagnosis.model_file import Origin, open_model_file
+from leafsight.diagnosis.session import start_session
 from leafsight.errors import PhotoError
 from leafsight.photos.decoding import PhotoSource, Pixels, decode
 from leafsight.segmentation.measuring import Look, Rules, Severity, measure

@@ -52,3 +52,8 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def spread_out(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """Up to `most` of them, evenly spaced."""
+    return items[:: -(-len(items) // most) or 1]

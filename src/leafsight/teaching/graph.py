@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper, parser
 
 from leafsight.diagnosis.results import Floats
 from leafsight.taxonomy.labels import crop_of, is_healthy
-from leafsight.teaching.lesson import LEAST_SHARE, SAME, SIMILAR, Course, Lesson
+from leafsight.teaching.lesson import LEAST_PROBABILITY, SAME, SIMILAR, Lesson, TeachingSet
 
 _UNTAUGHT, _OWN = "untaught_", "lesson_"
 _CHANGED = ("probabilities", "novelty", "sickness", "heatmaps")
@@ -25,40 +25,40 @@ _NODES = {
         length = ReduceL2(centred, axis)
         point = Div(centred, length)
         landmarks = Cast<to = 1>(half_landmarks)
-        likeness = MatMul(point, landmarks)
-        alike = Relu(likeness)
+        similarity = MatMul(point, landmarks)
+        alike = Relu(similarity)
         kernel = Mul(alike, alike)
-        beyond = Sub(likeness, similar)
+        beyond = Sub(similarity, similar)
         ramp = Div(beyond, ramp_length)
-        recall = Clip(ramp, zero, one)
-        terms = Concat<axis = 1>(kernel, recall)
+        copy = Clip(ramp, zero, one)
+        terms = Concat<axis = 1>(kernel, copy)
         change = MatMul(terms, label_weights)
         widened = MatMul(untaught_probabilities, widening)
-        floored = Add(widened, least_shares)
-        starting_odds = Log(floored)
-        odds = Add(starting_odds, change)
-        shares = Softmax<axis = 1>(odds)
-        probabilities = MatMul(shares, merging)
+        floored = Add(widened, least_probabilities)
+        starting_logits = Log(floored)
+        logits = Add(starting_logits, change)
+        unmerged = Softmax<axis = 1>(logits)
+        probabilities = MatMul(unmerged, merging)
     """,
     "novelty": """
-        to_taught = Mul(likeness, is_taught)
+        to_taught = Mul(similarity, is_taught)
         nearest = ReduceMax<keepdims = 0>(to_taught, axis)
         distance = Sub(one, nearest)
-        own_novelty = Mul(distance, novelty_slope)
+        own_novelty = Mul(distance, novelty_scale)
         novelty = Min(untaught_novelty, own_novelty)
-        recalled = Mul(recall, is_taught)
-        recognition = ReduceMax<keepdims = 0>(recalled, axis)
+        taught_copy = Mul(copy, is_taught)
+        recognition = ReduceMax<keepdims = 0>(taught_copy, axis)
     """,
     "sickness": """
-        sick = Add(untaught_sickness, least_share)
+        sick = Add(untaught_sickness, least_probability)
         unsick = Sub(one, untaught_sickness)
-        sound = Add(unsick, least_share)
+        sound = Add(unsick, least_probability)
         ratio = Div(sick, sound)
         starting_sickness = Log(ratio)
         sickness_terms = Mul(terms, sickness_weights)
         sickness_change = ReduceSum<keepdims = 0>(sickness_terms, axis)
-        sickness_odds = Add(starting_sickness, sickness_change)
-        sickness = Sigmoid(sickness_odds)
+        sickness_logits = Add(starting_sickness, sickness_change)
+        sickness = Sigmoid(sickness_logits)
     """,
     "heatmaps": """
         new_maps = Conv(feature_map, heat_weights)
@@ -81,34 +81,34 @@ def untaught_graph(content: bytes) -> onnx.ModelProto:
 
 
 def add_lesson(
-    model: onnx.ModelProto, lesson: Lesson, course: Course, merging: Floats, limit: float
+    model: onnx.ModelProto, lesson: Lesson, photos: TeachingSet, merging: Floats, limit: float
 ) -> None:
-    """`merging` takes the course's labels to the file's. `limit` is the threshold of novelty."""
+    """`merging` takes the labels of `photos` to the file's. `limit` is the threshold of novelty."""
     graph = model.graph
     changed = [output for output in graph.output if output.name in _CHANGED]
     names = sorted((output.name for output in changed), key=_CHANGED.index)
-    weights = np.concatenate((lesson.weights, lesson.recalled))
+    weights = np.concatenate((lesson.coefficients, lesson.memorised))
     constants = {
-        "centre": course.centre,
+        "centre": photos.centre,
         "axis": np.array([1], np.int64),
-        "half_landmarks": course.points[lesson.landmarks].T.astype(np.float16),
+        "half_landmarks": photos.points[lesson.landmarks].T.astype(np.float16),
         "similar": SIMILAR,
         "ramp_length": SAME - SIMILAR,
         "zero": 0,
         "one": 1,
         "label_weights": weights[:, :-1],
-        "widening": course.widening,
-        "least_shares": course.least_shares,
+        "widening": photos.widening,
+        "least_probabilities": photos.least_probabilities,
         "merging": merging,
-        "is_taught": course.memory.taught[lesson.landmarks],
-        "novelty_slope": limit / (1 - lesson.familiar),
+        "is_taught": photos.memory.taught[lesson.landmarks],
+        "novelty_scale": limit / (1 - lesson.familiar),
     }
     outer = {name: name for n in ("embedding", _RECOGNITION, *names) for name in (n, _UNTAUGHT + n)}
     if "sickness" in names:
-        constants |= {"sickness_weights": weights[:, -1], "least_share": LEAST_SHARE}
+        constants |= {"sickness_weights": weights[:, -1], "least_probability": LEAST_PROBABILITY}
     if "heatmaps" in names:
         outer["feature_map"], channels = _feature_map(model)
-        constants["heat_weights"] = _heat_weights(course, channels)[..., None, None]
+        constants["heat_weights"] = _heat_weights(photos, channels)[..., None, None]
         # A merged label, such as that of all other plants, takes its first part's map.
         constants["heat_choice"] = np.eye(len(merging) + 1)[merging.argmax(0), :, None, None]
 
@@ -129,19 +129,19 @@ def add_lesson(
         graph.node.append(node)
 
 
-def _heat_weights(course: Course, channels: int) -> Floats:
+def _heat_weights(photos: TeachingSet, channels: int) -> Floats:
     """For each new label: the features that tell it from its crop's other taught photos.
 
     One more row of zeros follows, as a convolution must have an output.
     """
-    new, memory = course.labels[len(course.widening) :], course.memory
+    new, memory = photos.labels[len(photos.widening) :], photos.memory
     weights = np.zeros((len(new) + 1, channels), np.float32)
     roots = memory.steps[:, :channels] * memory.scales[:, None]
     pooled = roots * np.abs(roots)  # The embedding holds signed roots.
     spread = pooled.var(0) + pooled.var(0).mean()
     for row, label in enumerate(new):
         own = memory.labels == label
-        kin = [x for x in course.labels if crop_of(x) == crop_of(label) and x != label]
+        kin = [x for x in photos.labels if crop_of(x) == crop_of(label) and x != label]
         healthy = np.isin(memory.labels, list(filter(is_healthy, kin)))
         rest = next(part for part in (healthy, np.isin(memory.labels, kin), ~own) if part.any())
         direction = (pooled[own].mean(0) - pooled[rest].mean(0)) / spread

@@ -14,9 +14,10 @@ from leafsight.datasets.splits import FOLDS
 from leafsight.diagnosis.loading import DEFAULT_MODEL, as_model
 from leafsight.diagnosis.memory import Memory
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.model_file import ModelInfo, file_bytes
+from leafsight.diagnosis.model_file import ModelInfo, Thresholds, file_bytes
 from leafsight.diagnosis.results import Floats
 from leafsight.errors import ModelError, TrainingError, UsageError
+from leafsight.fitting.regression import as_points
 from leafsight.support.files import AnyPath, check_writable, write_atomically
 from leafsight.support.iteration import chunks
 from leafsight.support.progress import say
@@ -31,10 +32,10 @@ from leafsight.taxonomy.labels import (
     label_key,
 )
 from leafsight.teaching.graph import add_lesson, untaught_graph
-from leafsight.teaching.lesson import SAME, Course, as_points, fit_lessons, with_recall
+from leafsight.teaching.lesson import SAME, TeachingSet, fit_lessons, with_memorised
 from leafsight.teaching.notes import read_notes
 from leafsight.teaching.photos import OwnPhotos, examples_to_teach, read_own_photos
-from leafsight.teaching.scoring import Comparison, cross_validated, judged
+from leafsight.teaching.scoring import Comparison, cross_validated, judged, taught_thresholds
 
 _MOST_TAUGHT_LABELS = 200
 
@@ -81,17 +82,17 @@ def teach(
     if unread := taught - {*own.memory.labels.tolist(), *remembered.labels.tolist(), *known}:
         raise TrainingError(f"No photo of {listed(sorted(unread))} can be read.")
     remembered = remembered[~_superseded(remembered, own.memory)]
-    course = Course.of(Memory.joined((remembered, own.memory)), untaught_labels)
-    is_own = np.arange(len(course.memory)) >= len(remembered)
+    photos = TeachingSet.of(Memory.joined((remembered, own.memory)), untaught_labels)
+    is_own = np.arange(len(photos.memory)) >= len(remembered)
     folds = np.concatenate((np.arange(len(remembered)) % FOLDS, own.folds))
-    freedom, comparisons = _compare(course, is_own, folds, info, labels)
+    regularisation, thresholds, comparisons = _compare(photos, is_own, folds, info, labels)
     _say_before_writing(own, info, labels, comparisons, force)
 
-    [lesson] = fit_lessons(course, np.ones_like(is_own), [freedom])
-    lesson = with_recall(lesson, course)
-    merging, limit = _merging(course.labels, labels), info.thresholds.novelty
-    readings = lesson.readings(course, np.flatnonzero(is_own), limit)
-    learned = judged(readings, own.memory.labels.tolist(), labels, merging, info.thresholds).right
+    [lesson] = fit_lessons(photos, np.ones_like(is_own), [regularisation])
+    lesson = with_memorised(lesson, photos, thresholds)
+    merging, limit = _merging(photos.labels, labels), info.thresholds.novelty
+    readings = lesson.readings(photos, np.flatnonzero(is_own), limit)
+    learned = judged(readings, own.memory.labels.tolist(), labels, merging, thresholds).right
     missed = [e.path for e, right in zip(own.examples, learned, strict=True) if not right]
     if missed:
         say(
@@ -99,14 +100,15 @@ def teach(
             f"many: {counted(len(missed), 'photo')}, such as {missed[0]}."
         )
 
-    add_lesson(graph, lesson, course, merging, limit)
-    kept = ~course.memory.taught | np.isin(np.arange(len(is_own)), lesson.landmarks)
+    add_lesson(graph, lesson, photos, merging, limit)
+    kept = ~photos.memory.taught | np.isin(np.arange(len(is_own)), lesson.landmarks)
     info = replace(
         _with_provenance(info, own, Path(data), own_notes),
         labels=labels,
+        thresholds=thresholds,
         untaught_labels=untaught_labels,
         scores={"cross-validated": comparisons[0].after} if comparisons[0] else {},
-        memory=course.memory[kept].pack(),
+        memory=photos.memory[kept].pack(),
     )
     write_atomically(out, file_bytes(graph, info))
     new = [label for label in labels if label in taught and label not in start.info.labels]
@@ -170,18 +172,22 @@ def _superseded(remembered: Memory, own: Memory) -> NDArray[np.bool_]:
 
 
 def _compare(
-    course: Course,
+    photos: TeachingSet,
     is_own: NDArray[np.bool_],
     folds: NDArray[np.int64],
     info: ModelInfo,
     labels: list[str],
-) -> tuple[float, tuple[Comparison | None, Comparison | None]]:
-    truths, limit = course.memory.labels.tolist(), info.thresholds.novelty
-    earlier, _ = cross_validated(course, folds, ~is_own, limit)
-    later, freedom = cross_validated(course, folds, np.ones_like(is_own), limit)
+) -> tuple[float, Thresholds, tuple[Comparison | None, Comparison | None]]:
+    truths, limit = photos.memory.labels.tolist(), info.thresholds.novelty
+    earlier, _ = cross_validated(photos, folds, ~is_own, limit)
+    later, regularisation = cross_validated(photos, folds, np.ones_like(is_own), limit)
+    thresholds = taught_thresholds(info.thresholds, photos, later)
     before, after = (
-        judged(readings, truths, names, _merging(course.labels, names), info.thresholds)
-        for readings, names in ((earlier, info.labels), (later, labels))
+        judged(readings, truths, names, _merging(photos.labels, names), own)
+        for readings, names, own in (
+            (earlier, info.labels, info.thresholds),
+            (later, labels, thresholds),
+        )
     )
     still_named = np.isin(truths, [label for label in labels if not is_other(label)])
     # With all photos of a label in one fold, no lesson that is scored on them has seen the label.
@@ -190,7 +196,7 @@ def _compare(
     scored = is_own & np.isin(truths, [*spread, *info.labels])
     parts = scored, ~is_own & still_named
     own, known = (Comparison.of(before, after, rows) for rows in parts)
-    return freedom, (own, known)
+    return regularisation, thresholds, (own, known)
 
 
 def _say_before_writing(

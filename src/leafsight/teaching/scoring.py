@@ -2,25 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from leafsight.datasets.examples import Example
 from leafsight.datasets.splits import FOLDS
 from leafsight.diagnosis.model_file import Score, Thresholds
 from leafsight.diagnosis.results import Floats, Reading
 from leafsight.diagnosis.verdicts import Judge
+from leafsight.fitting.predictions import Labels, Prediction
+from leafsight.fitting.thresholds import AT_HOME, fit_threshold
 from leafsight.taxonomy.labels import is_other
-from leafsight.teaching.lesson import Course, fit_lessons
+from leafsight.teaching.lesson import TeachingSet, fit_lessons
 
-USUAL_FREEDOM = 12.0
-_FREEDOMS = (3.0, USUAL_FREEDOM, 30.0)
+USUAL_REGULARISATION = 1 / 12
+_REGULARISATIONS = (1 / 3, USUAL_REGULARISATION, 1 / 30)
 _PHOTOS_TO_CHOOSE = 20
 
 
 @dataclass(frozen=True)
 class Answers:
-    """For each photo of a course."""
+    """For each photo of a photos."""
 
     right: NDArray[np.bool_]
     sure: NDArray[np.bool_]
@@ -57,21 +61,38 @@ class Comparison:
 
 
 def cross_validated(
-    course: Course, folds: NDArray[np.int64], used: NDArray[np.bool_], limit: float
+    photos: TeachingSet, folds: NDArray[np.int64], used: NDArray[np.bool_], limit: float
 ) -> tuple[list[Reading], float]:
-    """Each photo's reading by a lesson without its fold, and the best calibrated freedom."""
-    taught = used & course.memory.taught
-    freedoms = _FREEDOMS if taught.sum() >= _PHOTOS_TO_CHOOSE else (USUAL_FREEDOM,)
-    readings: list[dict[int, Reading]] = [{} for _ in freedoms]
+    """Each photo's reading by a lesson without its fold, and the best calibrated regularisation."""
+    taught = used & photos.memory.taught
+    regularisations = (
+        _REGULARISATIONS if taught.sum() >= _PHOTOS_TO_CHOOSE else (USUAL_REGULARISATION,)
+    )
+    readings: list[dict[int, Reading]] = [{} for _ in regularisations]
     for fold in range(FOLDS):
         rows = np.flatnonzero(folds == fold)
-        lessons = fit_lessons(course, used & (folds != fold), freedoms)
+        lessons = fit_lessons(photos, used & (folds != fold), regularisations)
         for own, lesson in zip(readings, lessons, strict=True):
-            own |= zip(rows.tolist(), lesson.readings(course, rows, limit), strict=True)
-    pairs = list(zip(np.flatnonzero(taught).tolist(), course.columns[taught].tolist(), strict=True))
+            own |= zip(rows.tolist(), lesson.readings(photos, rows, limit), strict=True)
+    pairs = list(zip(np.flatnonzero(taught).tolist(), photos.columns[taught].tolist(), strict=True))
     fits = [sum(np.log(own[row].probabilities[c] + 1e-4) for row, c in pairs) for own in readings]
     best = int(np.argmax(fits))
-    return [readings[best][row] for row in range(len(folds))], freedoms[best]
+    return [readings[best][row] for row in range(len(folds))], regularisations[best]
+
+
+def taught_thresholds(
+    usual: Thresholds, photos: TeachingSet, readings: list[Reading]
+) -> Thresholds:
+    """The taught labels get a confidence of their own, which is at least the usual one."""
+    memory, labels = photos.memory, Labels(photos.labels)
+    predictions = [
+        Prediction(Example(Path(), str(memory.labels[row])), readings[row], labels)
+        for row in np.flatnonzero(memory.taught)
+    ]
+    goals = replace(AT_HOME, least_confidence=usual.confidence)
+    needed = fit_threshold("confidence", predictions, usual, goals).confidence
+    taught = dict.fromkeys(memory.labels[memory.taught].tolist(), needed)
+    return replace(usual, label_confidence=usual.label_confidence | taught)
 
 
 def judged(

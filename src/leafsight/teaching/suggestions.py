@@ -12,13 +12,13 @@ from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.results import NOTHING_SEEN, Floats
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.errors import PhotoError, UsageError
+from leafsight.fitting.regression import KernelRegression, as_points
 from leafsight.photos.finding import photos_of
 from leafsight.support.files import AnyPath
 from leafsight.support.iteration import map_in_order
 from leafsight.support.progress import say, track
-from leafsight.teaching.lesson import as_points
 
-_MOST_CANDIDATES = 2000
+_MOST_LANDMARKS = 1000
 _LEAST_DOUBT = 0.2  # In a new place, a model can be sure and wrong.
 
 
@@ -54,16 +54,10 @@ def suggest(
 def most_useful(
     embeddings: Floats, doubts: NDArray[np.float64], taught: Floats, count: int
 ) -> list[int]:
-    """Each in turn is the photo that stands best for doubtful ones which nothing yet stands for."""
-    centre = embeddings.mean(0)
-    points = as_points(embeddings, centre)
-    rows = np.random.default_rng(0).permutation(len(points))[:_MOST_CANDIDATES]
-    likeness = (points[rows] @ points.T).clip(0)
-    covered = (points @ as_points(taught, centre).T).max(1, initial=0)
-    weights, chosen = doubts.astype(np.float32) + _LEAST_DOUBT, list[int]()
-    for _ in range(min(count, len(rows))):
-        gains = np.array([np.maximum(row - covered, 0) @ weights for row in likeness])
-        gains[chosen] = -1
-        chosen.append(best := int(gains.argmax()))
-        covered = np.maximum(covered, likeness[best])
-    return [int(rows[place]) for place in chosen]
+    """The rows whose labels would most settle the doubtful photos, beyond those `taught`."""
+    points = as_points(np.concatenate((embeddings, taught)), embeddings.mean(0))
+    labelled = np.arange(len(points)) >= len(embeddings)
+    weights = np.zeros(len(points), np.float32)
+    weights[~labelled] = doubts + _LEAST_DOUBT
+    landmarks = np.random.default_rng(0).permutation(len(points))[:_MOST_LANDMARKS]
+    return KernelRegression(points, points[landmarks]).most_telling(labelled, weights, count)

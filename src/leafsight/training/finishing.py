@@ -1,7 +1,7 @@
 """The end of a run: calibrate and score the best epoch, then export it."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -9,7 +9,7 @@ import torch
 from leafsight.datasets.examples import Split
 from leafsight.datasets.sources import crop_sources
 from leafsight.diagnosis.model import Model
-from leafsight.diagnosis.model_file import ModelInfo, Origin
+from leafsight.diagnosis.model_file import ModelInfo, Origin, Thresholds
 from leafsight.evaluation.plots import confusion_picture
 from leafsight.evaluation.report import write_score_report
 from leafsight.evaluation.scores import Outcome, Scores, brief, score
@@ -55,22 +55,15 @@ def finish_run(
         return
     if start:
         _compare_with_start(start, outcomes, device)
-    assert checkpoint.provenance
-    seen, seen_codes = checkpoint.provenance.seen.pack()
-    info = ModelInfo(
-        labels=corpus.labels,
-        framing=settings.recipe.framing,
-        thresholds=calibrated.thresholds,
-        origin=_origin(settings, checkpoint, network),
+    info = replace(
+        model_info(settings, checkpoint, corpus, network, calibrated.thresholds),
         scores={split: brief(part) for split, part in scores.items() if part.photos},
-        crop_sources=crop_sources(corpus.part("train")),
-        credits=checkpoint.provenance.credits,
-        seen=seen,
-        seen_codes=seen_codes,
     )
+    if guard and guarding:
+        info = replace(info, credits=list(dict.fromkeys(info.credits + guarding.info.credits)))
     compared = corpus.pixels(corpus.part("val")[:_PHOTOS_COMPARED])
     content = model_file_bytes(calibrated.graph, info, compared)
-    content = with_memory(content, corpus.part("val"), corpus.batches)
+    content = with_memory(content, corpus.part("val"), corpus.batches, info)
     curves = curves_picture(checkpoint.history)
     write_score_report(run.report_file, Model(content), outcomes, scores[reported], curves=curves)
     write_atomically(run.model_file, content)  # Last: a run with a model file has finished.
@@ -98,15 +91,32 @@ def _compare_with_start(start: TrainedModel, outcomes: list[Outcome], device: to
     )
 
 
-def _origin(settings: RunSettings, checkpoint: Checkpoint, network: Network) -> Origin:
-    return Origin(
-        data=printable(Path(settings.data).resolve().name),
-        network=settings.network,
-        parameters=sum(parameter.numel() for parameter in network.parameters()),
-        recipe=settings.recipe.name,
-        epochs=len(checkpoint.history),
-        seed=settings.seed,
-        hardware=checkpoint.hardware,
+def model_info(
+    settings: RunSettings,
+    checkpoint: Checkpoint,
+    corpus: Corpus,
+    network: Network,
+    thresholds: Thresholds,
+) -> ModelInfo:
+    assert checkpoint.provenance
+    seen, seen_codes = checkpoint.provenance.seen.pack()
+    return ModelInfo(
+        labels=corpus.labels,
+        framing=settings.recipe.framing,
+        thresholds=thresholds,
+        origin=Origin(
+            data=printable(Path(settings.data).resolve().name),
+            network=settings.network,
+            parameters=sum(parameter.numel() for parameter in network.parameters()),
+            recipe=settings.recipe.name,
+            epochs=len(checkpoint.history),
+            seed=settings.seed,
+            hardware=checkpoint.hardware,
+        ),
+        crop_sources=crop_sources(corpus.part("train")),
+        credits=checkpoint.provenance.credits,
+        seen=seen,
+        seen_codes=seen_codes,
     )
 
 

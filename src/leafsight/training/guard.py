@@ -8,19 +8,20 @@ import contextlib
 
 import numpy as np
 import torch
-from sklearn.linear_model import LogisticRegression
 
 from leafsight.diagnosis.memory import Memory
 from leafsight.errors import LeafsightError
 from leafsight.export.novelty import Guard
-from leafsight.networks.joined import Backbone, embedding_of
+from leafsight.fitting.regression import KernelRegression, as_points
 from leafsight.taxonomy.labels import crop_of, crops_in, is_no_leaf, is_other
 from leafsight.training.inputs.corpus import Corpus
 from leafsight.training.starting_weights import EarlierRun, StoredModel, parse_weights
 
 # With more, a model's own measure of novelty holds.
 _MOST_PHOTOS_GUARDED = 1000
-_INVERSE_PENALTY = 30.0
+_FOREIGN_LANDMARKS = 200
+_DOUBT_OF_THE_UNLIKE = 2.0  # The logit for a photo that resembles none.
+_REGULARISATION = 0.05
 
 
 def guarding_model(weights: StoredModel | str, corpus: Corpus) -> StoredModel | None:
@@ -32,7 +33,7 @@ def guarding_model(weights: StoredModel | str, corpus: Corpus) -> StoredModel | 
         start = parse_weights(weights) if isinstance(weights, str) else weights
         while isinstance(start, EarlierRun) and start.name not in visited:
             visited.add(start.name)
-            start = parse_weights(start.starting_weights)
+            start = parse_weights(start.descends_from)
         if isinstance(start, StoredModel) and start.info.memory and start.weights_file.is_file():
             return start
     return None
@@ -40,16 +41,28 @@ def guarding_model(weights: StoredModel | str, corpus: Corpus) -> StoredModel | 
 
 @torch.no_grad()
 def guard_for(start: StoredModel, corpus: Corpus) -> Guard | None:
-    train = corpus.part("train")
-    backbone = Backbone(start.network(), start.framing.size).eval()
-    batches = (backbone(torch.from_numpy(pixels)) for pixels in corpus.batches(train))
-    own = torch.cat([embedding_of(maps.mean((2, 3))) for maps in batches]).numpy()
+    train, network, size = corpus.part("train"), start.network(), start.framing.size
+    batches = (network.features(torch.from_numpy(b), size) for b in corpus.batches(train))
+    own = torch.cat(list(map(network.embedding, batches))).numpy()
     memory, crops = Memory.unpack(start.info.memory), crops_in(corpus.labels)
     wanted = [not is_other(example.label) for example in train]
     wanted += [crop_of(label) in crops for label in memory.labels.tolist()]
     if all(wanted) or not any(map(is_no_leaf, memory.labels.tolist())):
         return None
-    features = np.concatenate((own, memory.embeddings[:, : own.shape[1]]))
-    fitted = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=300)
-    fitted.fit(features, wanted)
-    return Guard(backbone, torch.tensor(fitted.coef_).float(), float(fitted.intercept_[0]))
+    # A model of format 2 may have joined a second network's embedding to this one's.
+    remembered = memory.embeddings[:, : own.shape[1]]
+    centre = remembered.mean(0)
+    points = as_points(np.concatenate((own, remembered)), centre)
+    foreign = ~np.array(wanted)
+    # The user's photos, then those that are hardest to tell from them.
+    nearness = (points @ points[~foreign].T).max(1)
+    landmarks = points[np.argsort(-nearness)[: (~foreign).sum() + _FOREIGN_LANDMARKS]]
+    targets = np.eye(2, dtype=np.float32)[foreign.astype(int)]
+    offsets = np.tile(np.array([0, _DOUBT_OF_THE_UNLIKE], np.float32), (len(points), 1))
+    coefficients = KernelRegression(points, landmarks).fit(
+        offsets,
+        targets,
+        np.ones(len(points), np.float32),
+        np.array([[0, 1 / _REGULARISATION]], np.float32),
+    )
+    return Guard(network, size, centre, landmarks, coefficients[:, 1].copy(), _DOUBT_OF_THE_UNLIKE)

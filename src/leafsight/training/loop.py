@@ -15,6 +15,7 @@ from leafsight.datasets.examples import Example
 from leafsight.errors import TrainingError
 from leafsight.export.novelty import novelty_sample
 from leafsight.networks.network import Network
+from leafsight.networks.patch_transformer import Logits
 from leafsight.support.progress import Progress, say
 from leafsight.support.text import duration
 from leafsight.training.budget import Clock, StepBudget, TimeBudget
@@ -62,6 +63,7 @@ class Trainer:
     def __init__(
         self,
         network: Network,
+        labels: Sequence[str],
         recipe: Recipe,
         accelerator: Accelerator,
         distillation: Distillation | None = None,
@@ -71,14 +73,16 @@ class Trainer:
         self.wrapped, self.optimizer = accelerator.prepare(
             network, build_optimizer(network, recipe)
         )
-        self._criterion = Criterion(recipe.label_smoothing, distillation).to(accelerator.device)
+        self._criterion = Criterion(labels, recipe.label_smoothing, distillation)
+        self._criterion.to(accelerator.device)
 
     def step(self, batch: Batch, progress: float, meter: Meter) -> None:
         for group in self.optimizer.param_groups:
             group["lr"] = group["rate"] * learning_rate_at(self.recipe, progress)
         batch = batch.to(self.accelerator.device)
-        logits = self.wrapped(batch.pixels)
-        self.accelerator.backward(self._criterion(logits, batch))
+        outputs = self.wrapped(batch.pixels)
+        logits, sickness = outputs if isinstance(outputs, Logits) else (outputs, None)
+        self.accelerator.backward(self._criterion(logits, sickness, batch))
         self.optimizer.step()
         self.optimizer.zero_grad()
         meter.add(logits.detach(), batch.targets)

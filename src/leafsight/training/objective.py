@@ -1,5 +1,6 @@
 """The loss: cross-entropy, and distillation from a teacher (Hinton, Vinyals and Dean, 2015)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafsight.errors import UsageError
+from leafsight.networks.patch_transformer import label_sides
 from leafsight.support.files import write_atomically
 from leafsight.support.progress import say
 from leafsight.support.text import counted
@@ -62,10 +64,18 @@ class Distillation(nn.Module):
 
 
 class Criterion(nn.Module):
-    def __init__(self, label_smoothing: float, distillation: Distillation | None = None) -> None:
+    sides: Tensor
+
+    def __init__(
+        self, labels: Sequence[str], label_smoothing: float, distillation: Distillation | None
+    ) -> None:
         super().__init__()
         self.label_smoothing, self.distillation = label_smoothing, distillation
+        self.register_buffer("sides", label_sides(labels))
 
-    def forward(self, logits: Tensor, batch: Batch) -> Tensor:
+    def forward(self, logits: Tensor, sickness: Tensor | None, batch: Batch) -> Tensor:
         loss = F.cross_entropy(logits, batch.targets, label_smoothing=self.label_smoothing)
+        if sickness is not None:
+            sick, healthy = self.sides[:, batch.targets]
+            loss = loss + F.binary_cross_entropy_with_logits(sickness, sick, sick + healthy)
         return loss + self.distillation(logits, batch.rows) if self.distillation else loss

@@ -9,6 +9,7 @@ from torch import nn
 
 from leafsight.networks.fused_mobilenet import LesionBranch
 from leafsight.networks.network import Network
+from leafsight.networks.patch_transformer import PatchHead
 from leafsight.networks.published.fused_resnet import MultiScaleFusion, attention_units
 from leafsight.training.recipes import Recipe
 from leafsight.training.soap import Soap
@@ -57,7 +58,9 @@ def build_optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
 
 def _new_parameters(network: Network) -> set[int]:
     last = network.last_layer()
-    branches = (module for module in network.modules() if isinstance(module, LesionBranch))
+    branches = (
+        module for module in network.modules() if isinstance(module, LesionBranch | PatchHead)
+    )
     return _ids((last, *branches))
 
 

@@ -57,6 +57,7 @@ def train(
     options: Options,
     *,
     resume: bool = False,
+    finish: bool = True,
     export: bool = True,
     device: str | None = None,
     cache_folder: Path | None = None,
@@ -65,6 +66,7 @@ def train(
 ) -> RunFolder:
     """Train into `out`.
 
+    Without `finish` it stops at the last checkpoint, and without `export` at the scores.
     `split_of` is a run on the same data whose split this one shares. `started` is the
     `time.monotonic()` that --minutes counts from.
     """
@@ -98,10 +100,10 @@ def train(
             else:
                 settings, corpus, checkpoint = _begin(settings, start, data, corpus)
                 run.teacher_file.unlink(missing_ok=True)
-        weights = start if isinstance(start, StoredModel) else settings.weights
+        weights = start if isinstance(start, StoredModel) else settings.guard or settings.weights
         guarding = guarding_model(weights, corpus)
         _fit(run, settings, start, corpus, checkpoint, accelerator, started, bool(guarding))
-        if accelerator.is_main_process:
+        if finish and accelerator.is_main_process:
             trained = None if isinstance(start, str) else start
             finish_run(
                 run, settings, checkpoint, corpus, accelerator.device, export, trained, guarding
@@ -198,7 +200,7 @@ def _fit(
     if settings.recipe.last_layer_only:
         epochs = fit_probe(network, corpus, checkpoint, accelerator, clock)
     else:
-        trainer = Trainer(network, settings.recipe, accelerator, distillation)
+        trainer = Trainer(network, corpus.labels, settings.recipe, accelerator, distillation)
         epochs = run_epochs(trainer, corpus, settings, checkpoint, clock, guarded)
     for latest in epochs:
         if accelerator.is_main_process:

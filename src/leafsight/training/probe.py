@@ -28,8 +28,8 @@ def fit_probe(
 ) -> Iterator[Checkpoint]:
     """One epoch: a logistic regression, with the penalty that does best on validation."""
     last, started = network.last_layer(), time.monotonic()
-    if not isinstance(last, nn.Linear):
-        raise UsageError("The probe recipe needs a network that ends in a linear layer.")
+    if not isinstance(last, nn.Linear) or network.label_layers() != [last]:
+        raise UsageError("The probe recipe needs a network that ends in one linear layer.")
     parts = corpus.part("train"), corpus.part("val")
     train, val = (_inputs_of(last, network, corpus, part, accelerator) for part in parts)
     train_targets, val_targets = (torch.from_numpy(corpus.targets(part)) for part in parts)

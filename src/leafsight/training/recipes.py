@@ -4,9 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from leafsight.errors import UsageError
+from leafsight.networks import patch_transformer
 from leafsight.photos.decoding import Framing
-
-_SIZE_STEP = 16
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class Recipe:
     held_out: float = 0.15  # Of unsplit data: the share for validation, and again for the test.
     first_size: int | None = None  # Early steps on smaller photos cost less.
     growth_share: float = 0.8  # Of the steps, those before the photos reach their full size.
+    size_step: int = 16
     # How much more often a source's photos are drawn.
     source_weights: dict[str, float] = field(default_factory=dict)
     new_layer_rate: float = 1.0  # The layers without pretrained weights learn this much faster.
@@ -33,7 +33,9 @@ class Recipe:
     fixed_wide_kernels: bool = False
     # The attention and fusion added to ResNet-50 learn faster, and --freeze passes over them.
     favours_additions: bool = False
-    freeze: str | None = None  # The default of --freeze, for the networks made on MobileNetV3.
+    network: str | None = None  # The default of --network.
+    # The default of --freeze: for `network`, or else for the networks made on MobileNetV3.
+    freeze: str | None = None
     last_layer_only: bool = False  # A logistic regression then replaces the epochs.
     from_imagenet: bool = False  # Start there, and not from the bundled model.
 
@@ -42,7 +44,7 @@ class Recipe:
         if self.first_size is None or progress >= self.growth_share:
             return last
         growth = (last - self.first_size) * progress / self.growth_share
-        return min(self.first_size + int(growth // _SIZE_STEP) * _SIZE_STEP, last)
+        return min(self.first_size + int(growth // self.size_step) * self.size_step, last)
 
     def work_done(self, progress: float) -> float:
         """The share of the run's pixels that the first `progress` of its steps hold."""
@@ -82,20 +84,24 @@ _TRANSFER = replace(
     fixed_wide_kernels=True,
     freeze="stage2",
 )
-_CROPS = replace(
-    _TRANSFER,
-    name="crops",
-    from_imagenet=True,
-    learning_rate=0.0007,
-    batch_size=32,
-    epochs=7,
-    framing=Framing(256, 256),
-    freeze="stem",
-    augmentation="outdoors",
-    label_smoothing=0.02,
-    balance=0.4,
-    first_size=144,
-    source_weights={"plantdoc": 3.2, "plantvillage": 0.5, "plantpathology": 1.15},
+_WORLD = Recipe(
+    name="world",
+    network=patch_transformer.NAME,
+    optimizer="adamw",
+    learning_rate=0.00003,
+    schedule="trapezoid",
+    batch_size=16,
+    epochs=2,
+    augmentation="field",
+    pretrained=True,
+    weight_decay=0.05,
+    label_smoothing=0.05,
+    balance=0.6,
+    first_size=126,
+    size_step=patch_transformer.PATCH_SIDE,
+    source_weights={"plantdoc": 1.3, "plantpathology": 2.2, "plantvillage": 0.4},
+    new_layer_rate=50.0,
+    freeze="backbone.blocks.3",
 )
 _ALL = (
     Recipe(
@@ -115,39 +121,7 @@ _ALL = (
     replace(_FINETUNE, name="refine", learning_rate=0.00025, epochs=4, balance=0.3),
     replace(_FINETUNE, name="probe", epochs=1, augmentation="none", last_layer_only=True),
     _TRANSFER,
-    _CROPS,
-    replace(
-        _CROPS,
-        name="crops-polish",
-        from_imagenet=False,
-        learning_rate=0.00015,
-        epochs=1,
-        augmentation="outdoors-mild",
-        balance=0.0,
-        first_size=None,
-        freeze="stage2",
-        source_weights={
-            "plantdoc": 2.0,
-            "plantvillage": 0.4,
-            "plantpathology": 1.3,
-            "atldsd": 1.3,
-        },
-    ),
-    replace(
-        _CROPS,
-        name="world",
-        from_imagenet=False,
-        learning_rate=0.0006,
-        epochs=3,
-        first_size=176,
-        freeze="stage2",
-        source_weights={
-            "plantdoc": 1.7,
-            "plantvillage": 0.25,
-            "plantpathology": 0.85,
-            "background": 0.6,
-        },
-    ),
+    _WORLD,
     Recipe(
         name="model-lite-paper",
         optimizer="adam",

@@ -46,6 +46,7 @@ class RunSettings:
     seed: int
     unknown: str | None = None
     teacher: str | None = None
+    guard: str | None = None  # The model that guards a small run, where that is not its start.
     # Known once the data is read.
     labels: list[str] = field(default_factory=list)
     data_digest: str = ""  # Of the split.

@@ -6,6 +6,7 @@ from leafsight.errors import UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import check_network, has_fixed_size, has_pretrained_weights
 from leafsight.networks.fused_mobilenet import FAMILY as MOBILE_FAMILY
+from leafsight.networks.patch_transformer import NAME as PATCH_TRANSFORMER
 from leafsight.support.progress import say
 from leafsight.training.inputs.corpus import TrainingData
 from leafsight.training.recipes import Recipe, recipe_named
@@ -13,6 +14,7 @@ from leafsight.training.run_folder import RunSettings
 from leafsight.training.starting_weights import BUNDLED_WEIGHTS, TrainedModel, parse_weights
 
 DEFAULT_NETWORK = "mobilenet-plain"
+_USUAL_RECIPES = dict.fromkeys(MOBILE_FAMILY, "transfer") | {PATCH_TRANSFORMER: "world"}
 _MOST_ALREADY_LEARNED = 0.05
 
 
@@ -65,7 +67,8 @@ def resolve_settings(data: str, options: Options) -> tuple[RunSettings, TrainedM
     if not start:
         start = parse_weights(weights)
         check_network(network, start if isinstance(start, str) else NO_WEIGHTS)
-    usual_freeze = recipe.freeze if network in MOBILE_FAMILY and weights != NO_WEIGHTS else None
+    made_for = [recipe.network] if recipe.network else MOBILE_FAMILY
+    usual_freeze = recipe.freeze if network in made_for and weights != NO_WEIGHTS else None
     settings = RunSettings(
         data=data,
         network=network,
@@ -90,7 +93,7 @@ def with_scorable_start(
     if start.provenance(data).seen.share_trained_on(paths) <= _MOST_ALREADY_LEARNED:
         return settings, start
     say("Starting from ImageNet weights: the bundled model learned from some of these photos.")
-    return replace(settings, weights=IMAGENET_WEIGHTS), IMAGENET_WEIGHTS
+    return replace(settings, weights=IMAGENET_WEIGHTS, guard=settings.weights), IMAGENET_WEIGHTS
 
 
 def check_same_options(stored: RunSettings, options: Options) -> None:
@@ -105,12 +108,15 @@ def check_same_options(stored: RunSettings, options: Options) -> None:
 
 
 def _default_network(options: Options) -> str:
-    from_scratch = options.recipe and not recipe_named(options.recipe).pretrained
+    recipe = recipe_named(options.recipe) if options.recipe else None
+    if recipe and recipe.network:
+        return recipe.network
+    from_scratch = recipe and not recipe.pretrained
     return "model-lite" if from_scratch or options.weights == NO_WEIGHTS else DEFAULT_NETWORK
 
 
 def _recipe(network: str, options: Options, pretrained: bool) -> Recipe:
-    usual = "transfer" if network in MOBILE_FAMILY else "finetune"
+    usual = _USUAL_RECIPES.get(network, "finetune")
     recipe = recipe_named(options.recipe or (usual if pretrained else "scratch"))
     if recipe.last_layer_only and (options.epochs or options.minutes or options.teacher):
         raise UsageError("The probe recipe is one pass: it takes no budget and no teacher.")

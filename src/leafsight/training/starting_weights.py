@@ -20,6 +20,7 @@ from leafsight.errors import LeafsightError, UsageError
 from leafsight.networks.baselines import IMAGENET_WEIGHTS, NO_WEIGHTS
 from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
+from leafsight.networks.patch_transformer import PatchTransformer
 from leafsight.networks.published.fused_resnet import attention_units
 from leafsight.photos.decoding import read_pixels
 from leafsight.support.files import write_atomically
@@ -46,7 +47,7 @@ class StoredModel:
         )
         self.info = self._model.info
         self.labels, self.framing = self.info.labels, self.info.framing
-        # Of several backbones, the first is the one that was fine-tuned.
+        # Format 2 could join several backbones, of which the first was fine-tuned.
         self.network_name = self.info.origin.network.split(" + ")[0]
 
     def network(self) -> Network:
@@ -79,7 +80,8 @@ class EarlierRun:
         self.name, self._run = str(path), RunFolder(path)
         self._settings = self._run.read_settings()
         self.labels, self.network_name = self._settings.labels, self._settings.network
-        self.framing, self.starting_weights = self._settings.recipe.framing, self._settings.weights
+        self.framing = self._settings.recipe.framing
+        self.descends_from = self._settings.guard or self._settings.weights
 
     def network(self) -> Network:
         return self._run.best_network()
@@ -125,21 +127,22 @@ class EarlierRun:
 TrainedModel: TypeAlias = StoredModel | EarlierRun
 
 
-def parse_weights(name: str) -> TrainedModel | str:
+def parse_weights(name: str, to_train: bool = True) -> TrainedModel | str:
     """A model to take over, or what `build_network` takes: "none", "imagenet" or a file."""
     if name in (NO_WEIGHTS, IMAGENET_WEIGHTS):
         return name
     if name == BUNDLED_WEIGHTS:
         return StoredModel(STARTING_MODEL)
     if name in bundled_names() and not RunFolder(Path(name)).settings_file.exists():
-        return StoredModel(name)
+        # The default model is stored in 8 bits only, so its small form is the start for both.
+        return StoredModel(STARTING_MODEL if name == DEFAULT_MODEL and to_train else name)
     if Path(name).suffix == ".onnx":
         return StoredModel(name)
     return EarlierRun(Path(name)) if Path(name).is_dir() else name
 
 
 def parse_teacher(name: str) -> TrainedModel:
-    teacher = parse_weights(name)
+    teacher = parse_weights(name, to_train=False)
     if isinstance(teacher, str):
         known = ", ".join(bundled_names())
         raise UsageError(
@@ -154,6 +157,8 @@ def starting_network(settings: RunSettings, start: TrainedModel | str) -> Networ
     network = build_network(settings.network, len(settings.labels), weights, size)
     if not isinstance(start, str):
         _take_over(network, start.network(), start.labels, settings.labels)
+    if isinstance(network.body, PatchTransformer):
+        network.body.head.share_among(settings.labels)
     if settings.freeze and settings.freeze != NO_FREEZE:
         spared = attention_units(network) if settings.recipe.favours_additions else []
         network.freeze_through(settings.freeze, but=spared)
@@ -172,16 +177,16 @@ def write_bundled_weights(name: str, network: Network) -> None:
 
 
 def _weights_file(name: str) -> Path:
-    """The default model and its small form have one MobileNet."""
-    return BUNDLED_FOLDER / f"{DEFAULT_MODEL if name == STARTING_MODEL else name}.safetensors"
+    return BUNDLED_FOLDER / f"{name}.safetensors"
 
 
 def _take_over(network: Network, trained: Network, known: list[str], labels: list[str]) -> None:
     """Weights of another shape stay fresh, such as a transformer's positions at another size."""
     fresh, state = network.state_dict(), trained.state_dict()
-    last = {layer: name for name, layer in network.named_modules()}[network.last_layer()]
+    layers = network.label_layers()
+    prefixes = tuple(f"{name}." for name, layer in network.named_modules() if layer in layers)
     shared = match_labels(labels, known)
-    for name in (name for name in fresh if name.startswith(f"{last}.")):
+    for name in (name for name in fresh if name.startswith(prefixes)):
         rows = fresh[name].clone()
         # About zero, where the new labels start.
         learned = state[name] - (state[name].mean(0) if known != labels else 0)

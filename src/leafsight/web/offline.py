@@ -10,8 +10,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from leafsight.diagnosis.loading import MOST_THREADS
 from leafsight.diagnosis.model import Model
+from leafsight.diagnosis.session import MOST_THREADS
 from leafsight.errors import DataError, UsageError
 from leafsight.segmentation.model import SeverityModel
 from leafsight.support.fetching import fetch

@@ -31,7 +31,7 @@ def test_lab_leaves_move_before_healthy_scenes_and_field_leaves_stay(tmp_path):
             examples.append(Example(path, label, "train" if seed else "val", source))
     write_csv_list(tmp_path / "list.csv", examples)
     corpus = split_corpus(
-        TrainingData(tmp_path / "list.csv"), RECIPES["crops"], 0, tmp_path / "cache"
+        TrainingData(tmp_path / "list.csv"), RECIPES["world"], 0, tmp_path / "cache"
     )
     backgrounds, rng = BackgroundSwap(corpus), np.random.default_rng(0)
     for example in corpus.part("train"):
@@ -41,3 +41,22 @@ def test_lab_leaves_move_before_healthy_scenes_and_field_leaves_stay(tmp_path):
             assert 0.05 < (np.asarray(moved) == GRASS).all(2).mean() < 0.9
         else:
             assert moved is photo
+
+
+def test_zooming_out_keeps_the_whole_leaf_and_adds_only_healthy_ones(tmp_path):
+    examples = []
+    for seed in range(6):
+        for label, colour in (("healthy", GRASS), ("rust", RUST), ("scab", (0, 0, 99))):
+            path = drawn.save(
+                Image.new("RGB", (99 + seed, 99), colour), tmp_path / f"{label}{seed}.png"
+            )
+            examples.append(Example(path, label, "train" if seed else "val"))
+    write_csv_list(tmp_path / "list.csv", examples)
+    corpus = split_corpus(TrainingData(tmp_path / "list.csv"), RECIPES["world"], 0, tmp_path / "c")
+    backgrounds, rng = BackgroundSwap(corpus), np.random.default_rng(0)
+    for _ in range(20):
+        pixels = np.asarray(
+            backgrounds.zoom_out(Image.new("RGB", (126, 126), RUST), examples[1], rng)
+        )
+        own, healthy = ((pixels == colour).all(2).mean() for colour in (RUST, GRASS))
+        assert (0.24 < own < 0.5, own + healthy) == (True, 1)

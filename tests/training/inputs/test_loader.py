@@ -16,10 +16,12 @@ RECIPE = RECIPES["scratch"].at_size(64)
 
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_workers_change_no_weight(toy_data, tmp_path, monkeypatch):
+    varied = replace(RECIPES["transfer"], augmentation="field", first_size=112)
+    monkeypatch.setitem(RECIPES, "transfer", varied)
     weights = []
     for workers in (0, 1):
         monkeypatch.setattr(loader, "worker_count", lambda *_, workers=workers: workers)
-        options = Options(weights="bundled", recipe="crops", epochs=3, size=96)
+        options = Options(weights="bundled", epochs=3, size=96)
         run = train(toy_data, tmp_path / str(workers), options, export=False)
         weights.append(run.read_checkpoint().weights)
         assert [row.size for row in run.read_metrics()] == [64, 64, 80]

@@ -161,8 +161,9 @@ def _seconds_per_photo(
 ) -> float:
     keep_freed_memory()
     recipe, accelerator, rng = settings.recipe, start_accelerator(device), np.random.default_rng(0)
-    network = starting_network(replace(settings, labels=["a", "b"]), start)
-    trainer = Trainer(network.train(), recipe, accelerator)
+    labels = ["a", "b"]
+    network = starting_network(replace(settings, labels=labels), start)
+    trainer = Trainer(network.train(), labels, recipe, accelerator)
     size, augmentation = recipe.framing.size, AUGMENTATIONS[recipe.augmentation]
     photo = Image.fromarray(rng.integers(0, 256, (size, size, 3), np.uint8))
 

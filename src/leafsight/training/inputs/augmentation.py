@@ -114,6 +114,7 @@ class Augmentation:
     # For sources where a photo shows its disease all over, so that any part keeps the label.
     shortest_crop_of: Mapping[str, float] = field(default_factory=dict)
     outdoors: float = 0.0  # The chance that a lab leaf gets an outdoor background.
+    zoom_out: float = 0.0  # The chance that the photo shrinks, among healthy leaves.
 
     def for_source(self, source: str) -> "Augmentation":
         return replace(self, shortest_crop=self.shortest_crop_of.get(source, self.shortest_crop))
@@ -147,6 +148,21 @@ AUGMENTATIONS = {
         shortest_crop=0.75,
         shortest_crop_of={"plantdoc": 0.45},
         outdoors=0.6,
+    ),
+    "field": Augmentation(
+        (
+            *_TURNS,
+            (colour_jitter, 0.8),
+            (daylight, 0.5),
+            (low_resolution, 0.05),
+            (sharpness, 0.5),
+            (sensor_noise, 0.2),
+            (jpeg, 0.2),
+        ),
+        shortest_crop=0.7,
+        shortest_crop_of={"plantdoc": 0.5},
+        outdoors=0.5,
+        zoom_out=0.15,
     ),
     "outdoors-mild": Augmentation(
         (*_TURNS, (daylight, 0.3), (sharpness, 0.3), (sensor_noise, 0.1), (jpeg, 0.1)),

@@ -1,5 +1,7 @@
 """Moving lab leaves outdoors, so that a plain background says nothing about the class."""
 
+import itertools
+
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageFilter
@@ -7,7 +9,7 @@ from scipy import ndimage
 
 from leafsight.datasets.examples import Example
 from leafsight.support.iteration import grouped
-from leafsight.taxonomy.labels import is_healthy, is_no_leaf
+from leafsight.taxonomy.labels import crop_of, is_healthy, is_no_leaf
 from leafsight.training.inputs.augmentation import BILINEAR
 from leafsight.training.inputs.corpus import Corpus
 
@@ -79,6 +81,8 @@ class BackgroundSwap:
         outside = [example for example in train if example.source not in self.labs]
         clean = [e for e in outside if is_healthy(e.label) or is_no_leaf(e.label)]
         self._scenes = list(grouped(clean, lambda example: example.source).values())
+        healthy = [example for example in train if is_healthy(example.label)]
+        self._neighbours = grouped(healthy, lambda e: (e.source, crop_of(e.label)))
 
     def move(self, photo: Image.Image, example: Example, rng: Generator) -> Image.Image:
         if not self._scenes or is_no_leaf(example.label):
@@ -86,10 +90,29 @@ class BackgroundSwap:
         mask = leaf_mask(photo)
         if mask is None and example.source not in self.labs:
             return photo
-        scenes = self._scenes[rng.integers(len(self._scenes))]
-        scene = self._photo(scenes[rng.integers(len(scenes))])
+        scene = self._any_photo(self._scenes[rng.integers(len(self._scenes))], rng)
         copies = int(rng.integers(3, 6)) if rng.random() < _TWIG_CHANCE else 1
         return outdoors(photo, blade_mask(photo, rng) if mask is None else mask, scene, rng, copies)
+
+    def zoom_out(self, photo: Image.Image, example: Example, rng: Generator) -> Image.Image:
+        """The photo among healthy ones of its crop and source, so that one leaf must decide."""
+        neighbours = self._neighbours.get((example.source, crop_of(example.label)))
+        if not neighbours:
+            return photo
+        side = photo.width
+        part = round(side * rng.uniform(0.5, 0.7))
+        canvas = Image.new("RGB", photo.size)
+        left, top = rng.integers(2, size=2) * (side - part)
+        for x, y in itertools.product(
+            (left - part, left, left + part), (top - part, top, top + part)
+        ):
+            if -part < min(x, y) and max(x, y) < side:
+                tile = photo if (x, y) == (left, top) else self._any_photo(neighbours, rng)
+                canvas.paste(tile.resize((part, part), BILINEAR), (x, y))
+        return canvas
+
+    def _any_photo(self, examples: list[Example], rng: Generator) -> Image.Image:
+        return self._photo(examples[rng.integers(len(examples))])
 
     def _is_lab(self, examples: list[Example]) -> bool:
         judged = examples[:_PHOTOS_JUDGED]

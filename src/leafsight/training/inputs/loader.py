@@ -49,14 +49,20 @@ class AugmentedPhotos(Dataset[Batch]):
         self._examples, self._cache = corpus.part("train"), corpus.cache
         self._targets = torch.from_numpy(corpus.targets(self._examples))
         self._augmentation = augmentation
-        self._backgrounds = BackgroundSwap(corpus) if augmentation.outdoors else None
+        self._backgrounds = (
+            BackgroundSwap(corpus) if augmentation.outdoors or augmentation.zoom_out else None
+        )
 
     def __getitem__(self, draw: Draw) -> Batch:
         example, rng = self._examples[draw.row], np.random.default_rng(draw.seed)
         photo = Image.fromarray(self._cache.read([example.path])[0])
         if self._backgrounds and rng.random() < self._augmentation.outdoors:
             photo = self._backgrounds.move(photo, example, rng)
-        pixels = np.array(self._augmentation.for_source(example.source)(photo, draw.size, rng))
+        photo = self._augmentation.for_source(example.source)(photo, draw.size, rng)
+        if self._augmentation.zoom_out and rng.random() < self._augmentation.zoom_out:
+            assert self._backgrounds
+            photo = self._backgrounds.zoom_out(photo, example, rng)
+        pixels = np.array(photo)
         return Batch(torch.from_numpy(pixels), self._targets[draw.row], torch.tensor(draw.row))
 
 
@@ -117,7 +123,7 @@ def steps_per_epoch(photos: int, batch_size: int, processes: int) -> int:
 def balanced_rows(examples: list[Example], recipe: Recipe, rng: np.random.Generator) -> list[int]:
     """As many photos, with those of rare classes repeated in place of some of the common.
 
-    Where the recipe weighs sources, classes are balanced within each source.
+    Where the recipe weighs sources, a class counts anew in each source.
     """
     if not recipe.balance and not recipe.source_weights:
         return list(range(len(examples)))
@@ -125,10 +131,7 @@ def balanced_rows(examples: list[Example], recipe: Recipe, rng: np.random.Genera
     cells = [(source, example.label) for source, example in zip(sources, examples, strict=True)]
     counts = Counter(cells)
     weights = np.array([counts[cell] for cell in cells]) ** -float(recipe.balance)
-    for source in set(sources):
-        weights[sources == source] *= (
-            recipe.source_weights.get(source, 1) / weights[sources == source].mean()
-        )
+    weights *= [recipe.source_weights.get(source, 1) for source in sources]
     order = rng.permutation(len(examples))
     weights = weights[order]
     # Evenly spaced draws repeat a photo no more often than its weight asks for.

@@ -1,0 +1,83 @@
+"""Kernel logistic regression on embeddings.
+
+It starts from given logits, and its changes fade with distance from the labelled photos. So it can
+teach a model, guard one that learned from few photos, and tell which photo to label next.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafsight.diagnosis.results import Floats
+from leafsight.fitting.lbfgs import minimise
+
+_LEAST_EIGENVALUE = 1e-2
+_MOST_CANDIDATES = 2000
+_LABEL_NOISE = 0.1  # A label's variance, where that of a photo that nothing resembles is 1.
+
+
+def as_points(embeddings: Floats, centre: Floats) -> Floats:
+    """In place, about `centre` and of unit length: their products are cosine similarities."""
+    embeddings -= centre
+    embeddings /= np.sqrt(np.einsum("ij,ij->i", embeddings, embeddings) + 1e-12)[:, None]
+    return embeddings
+
+
+def kernel(similarity: Floats) -> Floats:
+    positive = np.maximum(similarity, np.float32(0))
+    positive *= positive
+    return positive
+
+
+def softmax(logits: Floats) -> Floats:
+    powers = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(powers / powers.sum(-1, keepdims=True), np.float32)
+
+
+class KernelRegression:
+    """By Nyström's method: `landmarks` are the points that its kernel terms are centred on."""
+
+    def __init__(self, points: Floats, landmarks: Floats) -> None:
+        eigenvalues, eigenvectors = np.linalg.eigh(kernel(landmarks @ landmarks.T))
+        kept = eigenvalues > _LEAST_EIGENVALUE
+        # In these features, the kernel's regularisation is a plain sum of squares.
+        self._whitening = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
+        self._features = kernel(points @ landmarks.T) @ self._whitening
+
+    def fit(self, offsets: Floats, targets: Floats, weights: Floats, basis: Floats) -> Floats:
+        """Coefficients, to give logits as `offsets + kernel(similarity) @ coefficients`.
+
+        `targets` are each point's probabilities. A row of `basis` is one way in which logits may
+        move together: the longer it is, the less it is regularised.
+        """
+        features = self._features
+        # Scaled by the loss's curvature, without which many photos would need many steps.
+        curvature = 1 + 0.02 * np.outer(weights @ features**2, np.square(basis).max(1))
+        scales = np.asarray(curvature**-0.5, np.float32)
+
+        def loss_and_gradient(scaled: Floats) -> tuple[float, Floats]:
+            own = scaled * scales
+            logits = offsets + (features @ own) @ basis
+            probabilities = softmax(logits)
+            losses = logits.max(1) - np.log(probabilities.max(1)) - (targets * logits).sum(1)
+            gradient = features.T @ ((probabilities - targets) @ basis.T * weights[:, None]) + own
+            return float(losses @ weights + np.vdot(own, own) / 2), gradient * scales
+
+        fitted = minimise(loss_and_gradient, np.zeros_like(scales)) * scales
+        return np.asarray(self._whitening @ fitted @ basis, np.float32)
+
+    def most_telling(self, labelled: NDArray[np.bool_], weights: Floats, count: int) -> list[int]:
+        """Each in turn is the point whose label most lowers the weighted variance of the fit."""
+        features, known = self._features, self._features[labelled]
+        precision = np.eye(features.shape[1], dtype=np.float32) + known.T @ known / _LABEL_NOISE
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(~labelled))[:_MOST_CANDIDATES]
+        covariance = np.linalg.solve(precision, features[rows].T).T @ features.T
+        chosen: list[int] = []
+        for _ in range(min(count, len(rows))):
+            variance = covariance[np.arange(len(rows)), rows] + _LABEL_NOISE
+            gains = np.einsum("ij,ij,j->i", covariance, covariance, weights) / variance
+            gains[chosen] = -1
+            chosen.append(best := int(gains.argmax()))
+            explained = covariance[best] / variance[best]
+            for own, shared in zip(covariance, covariance[best, rows], strict=True):
+                own -= shared * explained  # By rows, as a second matrix would double the memory.
+        return [int(rows[place]) for place in chosen]
