@@ -16,7 +16,7 @@ def untrained_graph(network):
         for _ in range(20):  # Fresh batch statistics would let the signal die out.
             network(pixels)
         width = network.embedding(network.eval().features(pixels)).shape[1]
-    novelty = Novelty(torch.rand(60, width), torch.arange(60) % 3)
+    novelty = Novelty(torch.rand(60, width), list("abc" * 20))
     graph = ModelGraph(network, novelty, heat_for(network, pixels))
     graph.temperature = 1.5
     return graph

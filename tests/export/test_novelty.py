@@ -3,10 +3,11 @@ import torch
 from leafsight.export.novelty import Novelty
 
 
-def test_novelty_is_low_near_any_kind_and_high_between_them():
+def test_novelty_is_a_step_in_a_direction_that_training_never_took():
     torch.manual_seed(0)
-    kinds = torch.arange(300) % 3
-    novelty = Novelty(torch.eye(16)[kinds] + 0.03 * torch.randn(300, 16), kinds)
-    own = novelty(torch.eye(16)[:3])
-    between, elsewhere = novelty(torch.stack((torch.eye(16)[:2].mean(0), torch.eye(16)[9])))
-    assert own.max() < 0.01 < 0.3 < between < elsewhere
+    spread = torch.tensor([0.3] * 2 + [0.01] * 30)
+    targets, axes = torch.arange(600) % 2, torch.eye(32)
+    means = axes[targets + 10]
+    novelty = Novelty(means + spread * torch.randn(600, 32), list(map(str, targets.tolist())))
+    usual, unusual = novelty(means[:2] + 0.5 * axes[[0, 20]])
+    assert usual < 0.01 < 0.1 < unusual

@@ -36,7 +36,7 @@ console.log(JSON.stringify(plants.map((plant) => inWords(oneVerdict(judged(plant
 """
 
 
-@pytest.mark.parametrize("name", ["scripted", "lite20"])
+@pytest.mark.parametrize("name", ["scripted", "crops", "lite20"])
 def test_both_languages_give_the_same_verdicts(tmp_path, name):
     model = scripted.model() if name == "scripted" else leafsight.load(name)
     rng = np.random.default_rng(0)

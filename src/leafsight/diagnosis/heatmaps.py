@@ -1,14 +1,16 @@
 """Heat maps, laid on the upright photo."""
 
 import io
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from leafsight.diagnosis.results import Floats
 from leafsight.photos.decoding import Framing
 from leafsight.support.files import MAKER_MARK
+
+Heat: TypeAlias = NDArray[np.float32]
 
 _FOCUS_GRID = 224
 # Lines of equal heat hide no mark, and no mark is this blue. Each has its width in pixels.
@@ -19,21 +21,21 @@ LEGEND = (
 )
 
 
-def scaled_heat(activation: Floats) -> Floats:
+def scaled_heat(activation: Heat) -> Heat:
     """As in Grad-CAM: only evidence for the class, with the strongest at 1."""
     if activation.max() <= 0:  # No place speaks for it, so show those least against it.
         activation = activation - activation.min()
     return np.asarray(np.maximum(activation, 0) / max(float(activation.max()), 1e-12), np.float32)
 
 
-def hottest_point(heat: Floats, framing: Framing) -> tuple[float, float]:
+def hottest_point(heat: Heat, framing: Framing) -> tuple[float, float]:
     """From 0 to 1 across and down the upright photo."""
     fine = _on_photo(heat, framing, (_FOCUS_GRID, _FOCUS_GRID))
     row, column = divmod(int(fine.argmax()), _FOCUS_GRID)
     return round((column + 0.5) / _FOCUS_GRID, 4), round((row + 0.5) / _FOCUS_GRID, 4)
 
 
-def overlay(photo: Image.Image, heat: Floats, framing: Framing) -> Image.Image:
+def overlay(photo: Image.Image, heat: Heat, framing: Framing) -> Image.Image:
     levels, outlined = _on_photo(heat, framing, photo.size), photo.copy()
     for level, width in CONTOURS:
         draw_outline(outlined, levels > level, LINE_COLOUR, width * (1 + max(photo.size) // 600))
@@ -58,7 +60,7 @@ def jpeg_bytes(picture: Image.Image, quality: int = 85) -> bytes:
     return content.getvalue()
 
 
-def _on_photo(heat: Floats, framing: Framing, size: tuple[int, int]) -> Floats:
+def _on_photo(heat: Heat, framing: Framing, size: tuple[int, int]) -> Heat:
     """The network saw the middle of the photo only, where the framing crops."""
     width, height = (max(round(edge * framing.size / framing.stretch), 1) for edge in size)
     canvas = Image.new("F", size)

@@ -9,8 +9,9 @@ from typing import Any
 from leafsight.diagnosis import closer_look
 from leafsight.diagnosis.heatmaps import hottest_point, scaled_heat
 from leafsight.diagnosis.model_file import ModelInfo, open_model_file
+from leafsight.diagnosis.notebook import View
 from leafsight.diagnosis.plants import one_verdict
-from leafsight.diagnosis.results import OUTPUT_NAMES, Diagnosis, Floats, Reading, View
+from leafsight.diagnosis.results import OUTPUT_NAMES, Diagnosis, Floats, Reading
 from leafsight.diagnosis.session import start_session
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.errors import ModelError, PhotoError, UsageError

@@ -1,37 +1,39 @@
-"""A result as a notebook shows it."""
+"""A result's photo, as a notebook shows it."""
 
-import contextlib
+from dataclasses import dataclass
 
 from PIL import Image
 
-from leafsight.diagnosis.heatmaps import LEGEND, jpeg_bytes, overlay
-from leafsight.diagnosis.results import Diagnosis
+from leafsight.diagnosis.heatmaps import Heat, jpeg_bytes, overlay
 from leafsight.errors import PhotoError
-from leafsight.photos.decoding import read_photo
-from leafsight.support.html import fragment
+from leafsight.photos.decoding import Framing, Pixels, read_photo
+from leafsight.taxonomy.conditions import Condition
 
 _SIDE = 360
 
 
-def notebook_html(result: Diagnosis) -> str:
-    picture, view = _picture(result), result.view
-    ringed = result.shows_heat and view is not None and view.heat is not None
-    if picture and view and view.heat is not None and ringed:
-        picture = overlay(picture, view.heat, view.framing)
-    own = fragment(
-        "notebook.html",
-        result=result,
-        condition=view and view.condition,
-        picture=picture and jpeg_bytes(picture),
-        legend=LEGEND if picture and ringed else "",
-    )
-    return own + "".join(map(notebook_html, result.photos))
+@dataclass(frozen=True)
+class View:
+    """What a notebook needs to show a result. A photo with a path is read again."""
 
+    condition: Condition
+    heat: Heat | None
+    framing: Framing
+    size: tuple[int, int]
+    square: Pixels | None = None
 
-def _picture(result: Diagnosis) -> Image.Image | None:
-    if (view := result.view) and view.square is not None:
-        width, height = (max(round(_SIDE * edge / max(view.size)), 1) for edge in view.size)
-        return Image.fromarray(view.square).resize((width, height))
-    with contextlib.suppress(PhotoError):  # It may have moved since.
-        return read_photo(result.path, _SIDE) if result.path else None
-    return None
+    def picture(self, path: str | None, ringed: bool) -> bytes | None:
+        if not (photo := self._photo(path)):
+            return None
+        if ringed and self.heat is not None:
+            photo = overlay(photo, self.heat, self.framing)
+        return jpeg_bytes(photo)
+
+    def _photo(self, path: str | None) -> Image.Image | None:
+        if self.square is not None:
+            width, height = (max(round(_SIDE * edge / max(self.size)), 1) for edge in self.size)
+            return Image.fromarray(self.square).resize((width, height))
+        try:
+            return read_photo(path, _SIDE) if path else None
+        except PhotoError:  # It may have moved since.
+            return None

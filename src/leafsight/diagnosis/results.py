@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from leafsight.diagnosis.heatmaps import LEGEND
+from leafsight.diagnosis.notebook import View
 from leafsight.diagnosis.sentences import Sentence
-from leafsight.photos.decoding import Framing, Pixels
-from leafsight.taxonomy.conditions import Condition
 from leafsight.taxonomy.labels import is_healthy
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -61,17 +61,6 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class View:
-    """What a notebook needs to show a result. A photo with a path is read again."""
-
-    condition: Condition
-    heat: Floats | None
-    framing: Framing
-    size: tuple[int, int]
-    square: Pixels | None = None
-
-
-@dataclass(frozen=True)
 class Diagnosis:
     """`label` is the likeliest condition even when `status` is "unsure"."""
 
@@ -112,9 +101,18 @@ class Diagnosis:
         return seen and not is_healthy(str(self.label))
 
     def _repr_html_(self) -> str:
-        from leafsight.diagnosis.notebook import notebook_html
+        from leafsight.support.html import fragment  # Only a notebook pays for importing Jinja.
 
-        return notebook_html(self)
+        ringed = self.shows_heat and self.view is not None and self.view.heat is not None
+        picture = self.view and self.view.picture(self.path, ringed)
+        own = fragment(
+            "notebook.html",
+            result=self,
+            condition=self.view and self.view.condition,
+            picture=picture,
+            legend=LEGEND if picture and ringed else "",
+        )
+        return own + "".join(photo._repr_html_() for photo in self.photos)
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `--format json` prints."""

@@ -47,8 +47,8 @@ class Judge:
     def verdict(self, reading: Reading) -> Diagnosis:
         believed = probabilities = reading.probabilities.astype(float)
         if self._crop:
-            odds = np.where(self.allowed | self.no_leaf, self._thresholds.named_crop_odds, 1)
-            believed = _normalised(believed * odds)
+            weights = np.where(self.allowed | self.no_leaf, self._thresholds.named_crop_odds, 1)
+            believed = _normalised(believed * weights)
             weights = np.where(self.allowed, 1, self._thresholds.other_crops_weight)
             probabilities = _normalised(probabilities * weights)
         order = np.argsort(-probabilities, kind="stable")
@@ -66,8 +66,8 @@ class Judge:
         crop = None if objection and objection[0] != "unfamiliar" else self._crop
         if not objection and not self._crop:
             likeliest = self._crops[ranked[0]]
-            share = probabilities[self.allowed & (self._crops == likeliest)].sum()
-            crop = likeliest if share >= self._thresholds.for_crop else None
+            total = probabilities[self.allowed & (self._crops == likeliest)].sum()
+            crop = likeliest if total >= self._thresholds.for_crop else None
         strange = objection is not None
         if not (objection := objection or self._doubt_of_condition(top, health)):
             if self._knows_healthy(label) and not is_healthy(label):
@@ -97,12 +97,14 @@ class Judge:
             return "blurred", Sentence("blurred")
         return None
 
-    def _doubt_of_subject(self, reading: Reading, shares: NDArray[np.float64]) -> Objection | None:
-        if shares[self._other].sum() > shares[~self._other].max():
-            if self.no_leaf[np.argmax(shares * self._other)]:
+    def _doubt_of_subject(
+        self, reading: Reading, believed: NDArray[np.float64]
+    ) -> Objection | None:
+        if believed[self._other].sum() > believed[~self._other].max():
+            if self.no_leaf[np.argmax(believed * self._other)]:
                 return "no_leaf", Sentence("no_leaf")
             return "unknown_crop", Sentence("unknown_crop")
-        if self._crop and shares[self.allowed].sum() < 0.5:
+        if self._crop and believed[self.allowed].sum() < 0.5:
             return "wrong_crop", Sentence("wrong_crop", self._crop)
         if reading.novelty > self._thresholds.novelty:
             return "unfamiliar", Sentence("unfamiliar")
@@ -127,7 +129,7 @@ class Judge:
         return crop_of(label) in self._with_healthy
 
     def _doubt_of_condition(self, top: Sequence[Candidate], health: Health) -> Objection | None:
-        best, needed = top[0], self._thresholds.confidence
+        best, needed = top[0], self._thresholds.for_label(top[0].label)
         if (crop := crop_of(best.label)) in self._without_healthy:
             return "no_healthy_class", Sentence("no_healthy_class", crop)
         if is_healthy(best.label) and health == "sick":
@@ -151,8 +153,7 @@ class Judge:
     ) -> tuple[str, ...]:
         if health != "unknown":
             ranked = ranked[self.healthy[ranked] == (health == "healthy")]
-        shares = probabilities[ranked]
-        kept = shares >= self._thresholds.shortlist * shares[:1]
+        kept = probabilities[ranked] >= self._thresholds.shortlist * probabilities[ranked[:1]]
         return tuple(self._labels[i] for i in ranked[kept])
 
 

@@ -33,14 +33,15 @@ def uncalibrated_graph(
     network: Network, train: Sequence[Example], batches_of: Batches, device: torch.device
 ) -> ModelGraph:
     """On the CPU, with its novelty score and heat maps, at a temperature of 1."""
-    sample, kinds = novelty_sample(train)
+    sample = novelty_sample(train)
     network.to(device)
     embeddings = [
         network.embedding(network.features(torch.from_numpy(pixels).to(device))).cpu()
         for pixels in batches_of(sample)
     ]
     heat = heat_for(network.cpu(), torch.from_numpy(next(batches_of(train[:4]))))
-    return ModelGraph(network, Novelty(torch.cat(embeddings), kinds), heat)
+    novelty = Novelty(torch.cat(embeddings), [example.label for example in sample])
+    return ModelGraph(network, novelty, heat)
 
 
 @torch.no_grad()

@@ -1,6 +1,5 @@
-"""How unlike the training photos a photo is: its cosine distance from the nearest kind of them."""
+"""How unlike the training photos a photo is: its cosine distance from the nearest label's mean."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import torch
@@ -13,40 +12,43 @@ from leafsight.networks.network import Network
 from leafsight.support.iteration import grouped, in_turns
 
 _PHOTOS = 1000
-_PHOTOS_FOR_A_KIND = 10
+_PHOTOS_FOR_A_LABEL = 12
+_MOST_IGNORED_DIRECTIONS = 16
 
 
-def novelty_sample(examples: Sequence[Example]) -> tuple[list[Example], Tensor]:
-    """The photos to fit on, evenly by kind, and the number of each one's kind.
-
-    A class in a lab and in a field are two kinds, where each source has enough photos of it.
-    """
-    sizes = Counter((example.label, example.source) for example in examples)
-
-    def kind_of(example: Example) -> tuple[str, str]:
-        own_kind = sizes[example.label, example.source] >= _PHOTOS_FOR_A_KIND
-        return example.label, example.source if own_kind else ""
-
-    kinds = grouped(examples, kind_of)
-    numbered = ([(e, kind) for e in part] for kind, part in enumerate(kinds.values()))
-    chosen = in_turns(numbered)[: max(_PHOTOS, _PHOTOS_FOR_A_KIND * len(kinds))]
-    return [example for example, _ in chosen], torch.tensor([kind for _, kind in chosen])
+def novelty_sample(examples: Sequence[Example]) -> list[Example]:
+    """The photos to fit on: of each label in turn, and within it of each source."""
+    by_label = grouped(examples, lambda example: example.label).values()
+    mixed = [in_turns(grouped(part, lambda example: example.source).values()) for part in by_label]
+    return in_turns(mixed)[: max(_PHOTOS, _PHOTOS_FOR_A_LABEL * len(mixed))]
 
 
 class Novelty(nn.Module):
+    """It ignores the directions in which one label's photos differ most, as sources do."""
+
     centre: Tensor
+    ignored: Tensor
     prototypes: Tensor
 
-    def __init__(self, embeddings: Tensor, kinds: Tensor) -> None:
+    def __init__(self, embeddings: Tensor, labels: Sequence[str]) -> None:
         """Fitted on training photos."""
         super().__init__()
         self.register_buffer("centre", embeddings.mean(0))
+        by_label = grouped(range(len(labels)), labels.__getitem__).values()
         points = F.normalize(embeddings - self.centre, dim=1)
-        means = torch.stack([points[kinds == kind].mean(0) for kind in kinds.unique()])
-        self.register_buffer("prototypes", F.normalize(means, dim=1).T.contiguous())
+        spread = torch.cat([points[rows] - points[rows].mean(0) for rows in by_label])
+        count = max(min(_MOST_IGNORED_DIRECTIONS, min(spread.shape) // 16), 1)
+        directions = torch.linalg.svd(spread, full_matrices=False).Vh[:count]
+        self.register_buffer("ignored", directions.contiguous())
+        means = torch.stack([self._points(embeddings[rows]).mean(0) for rows in by_label])
+        self.register_buffer("prototypes", F.normalize(means, dim=1))
 
     def forward(self, embeddings: Tensor) -> Tensor:
-        return 1 - (F.normalize(embeddings - self.centre, dim=1) @ self.prototypes).amax(1)
+        return 1 - F.linear(self._points(embeddings), self.prototypes).amax(1)
+
+    def _points(self, embeddings: Tensor) -> Tensor:
+        centred = embeddings - self.centre
+        return F.normalize(centred - F.linear(centred, self.ignored) @ self.ignored, dim=1)
 
 
 class Guard(nn.Module):

@@ -90,9 +90,13 @@ class Network(nn.Module):
         return self.as_map(features).mean((2, 3))
 
     def embedding(self, features: Tensor) -> Tensor:
-        """Of unit length. Signed roots keep a few loud channels from drowning the rest."""
-        pooled = self.pooled(features)
-        return F.normalize(pooled / (pooled.abs() + 1e-6) ** 0.5, dim=1)
+        """The pooled features, then any class token. It has unit length."""
+        parts = [self.pooled(features)]
+        if features.ndim == 3 and getattr(self.body, "num_prefix_tokens", 0):
+            parts.append(features[:, 0])
+        # Signed roots keep a few loud channels from drowning the rest.
+        roots = [F.normalize(part / (part.abs() + 1e-6) ** 0.5, dim=1) for part in parts]
+        return torch.cat(roots, 1) / len(roots) ** 0.5
 
     def standardise(self, pixels: Tensor) -> Tensor:
         # ONNX Runtime is ten times slower where it must broadcast along the last axis.

@@ -123,10 +123,12 @@ class PatchTransformer(Body):
         return self.head.patch(tokens[:, self.num_prefix_tokens :])
 
     def heatmaps(self, tokens: Tensor) -> Tensor:
-        """For each label, what each patch adds to its logit."""
+        """For each label, what each patch adds to its logit, and for a disease to sickness too."""
         patches = self.patches(tokens)
         attention = self.head.attention(patches).softmax(1)
         weighted = (attention[..., None] * patches[:, :, None]).flatten(2)
         parts = F.linear(weighted, self.head.label_weights()[:, tokens.shape[2] :])
+        sick = self.head.sickness(patches).relu() / _SICKEST_PATCHES
+        parts = parts + sick * self.head.sides[0]
         side = math.isqrt(patches.shape[1])
         return parts.transpose(1, 2).unflatten(2, (side, side))

@@ -199,7 +199,7 @@ def _budget(
     if settings.minutes is None:
         return StepBudget(settings.recipe.epochs * steps, epochs_done * steps)
     closing_photos = 2 * len(corpus.part("val")) + len(corpus.part("test"))
-    closing_photos += len(novelty_sample(corpus.part("train"))[0])
+    closing_photos += len(novelty_sample(corpus.part("train")))
     networks = 2 if guarded else 1
     return TimeBudget(settings.minutes, clock, epochs_done > 0, networks * closing_photos, networks)
 

@@ -222,7 +222,7 @@ interface About extends KnownModel {
     | "shortlist"
     | "named_crop_odds",
     number
-  > & { closer_look: boolean };
+  > & { closer_look: boolean; label_confidence: Record<string, number> };
   rules: Record<"for_sick" | "for_crop" | "other_crops_weight", number> & {
     crops_without_healthy: string[];
   };

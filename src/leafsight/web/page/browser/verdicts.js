@@ -124,7 +124,8 @@ function healthOf(reading, { thresholds, rules }, ranked, best, familiar) {
 
 /** @type {(top: Scored[], health: Health, about: About) => Objection | undefined} */
 function doubtOfCondition([best, second], health, { thresholds, rules }) {
-  const needed = thresholds.confidence;
+  const own = thresholds.label_confidence;
+  const needed = Object.hasOwn(own, best.label) ? own[best.label] : thresholds.confidence;
   if (best.crop && rules.crops_without_healthy.includes(best.crop)) {
     return objection("no_healthy_class", { crop: best.crop });
   }
