@@ -109,8 +109,9 @@ def suggestions_table(pupil, pools, scored, seeds):
                     else:
                         readings = pupil.taught(labelled)(rest)[1]
                         doubts = 1 - np.array([reading.probabilities.max() for reading in readings])
-                        every = Memory.joined(pupil.read(rest + labelled)).embeddings
-                        chosen = most_useful(every[: len(rest)], doubts, every[len(rest) :], 10)
+                        asked = Memory.joined(pupil.read(rest)).embeddings
+                        memory = Memory.joined([pupil.remembered, *pupil.read(labelled)])
+                        chosen = most_useful(asked, doubts, memory, 10)
                         labelled += [rest[row] for row in chosen]
                     right = pupil.taught(labelled)(scored[source])[0].right.mean()
                     tops.setdefault(step, {}).setdefault(way, []).append(right)

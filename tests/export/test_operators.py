@@ -1,5 +1,7 @@
 """Model files in PyTorch, which is how they reach LiteRT."""
 
+from pathlib import Path
+
 import drawn
 import numpy as np
 import pytest
@@ -15,8 +17,10 @@ from leafsight.export.int8 import int8_file_bytes
 from leafsight.export.novelty import Guard
 from leafsight.export.onnx_file import model_file_bytes
 from leafsight.export.onnx_module import OPERATORS, OnnxModule
+from leafsight.networks import patch_transformer
 from leafsight.networks.attention import ATTENTION_UNITS, CoordinateAttention
 from leafsight.networks.baselines import Chain
+from leafsight.networks.catalogue import build_network
 from leafsight.networks.network import Network
 
 
@@ -39,24 +43,34 @@ def files(model, toy_data, tmp_path_factory):
     nn.init.ones_(attention["self-attention"].gain)
     others = (nn.ReLU(), nn.BatchNorm2d(16), nn.AdaptiveAvgPool2d(6), CoordinateAttention(16))
     odd = file_of(model.info, *attention.values(), *others)
-    bundled = {name: model_bytes(name) for name in ("crops", "lite20")}
+    bundled = {name: model_bytes(name) for name in ("crops", "crops-small", "lite20")}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(patch_transformer, "BACKBONE", "test_vit")
+        transformer = build_network(patch_transformer.NAME, 3, size=64)
+    for weight in transformer.body.head.parameters():
+        nn.init.normal_(weight, std=0.1)
+    transformer.body.head.share_among(model.labels)
     taught = leafsight.teach(toy_data, tmp_path_factory.mktemp("taught") / "m.onnx", model=model)
     return bundled | {
         "taught": taught.file.read_bytes(),
         "odd": odd,
+        "transformer": model_file_bytes(untrained_graph(transformer), model.info, PIXELS),
+        "stored": model_bytes(Path(__file__).parent.parent / "stored/run-format-3/finished"),
         "odd in 8 bits": int8_file_bytes(odd, model.info),
     }
 
 
 def test_pytorch_computes_what_onnx_runtime_does_with_every_operator(files):
     used = set()
-    for content in files.values():
+    for kind, content in files.items():
+        # The default rounds its activations to 8 bits, and its conversion does not.
+        allowed = 0.06 if kind == "crops" else 0.005
         model, module = Model(content), OnnxModule(content)
         pixels = np.array(drawn.lab_leaf(side=model.info.framing.size))
         expected = model.read(pixels)
         for name, [value] in module(torch.from_numpy(pixels)[None]).items():
             if not name.startswith("untaught_"):
-                np.testing.assert_allclose(value, getattr(expected, name), rtol=0.01, atol=0.005)
+                np.testing.assert_allclose(value, getattr(expected, name), rtol=0.01, atol=allowed)
         used |= module.operators
     assert used == set(OPERATORS)
 

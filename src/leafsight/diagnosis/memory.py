@@ -63,3 +63,8 @@ class Memory:
     @property
     def embeddings(self) -> Floats:
         return np.asarray(self.steps * self.scales[:, None], np.float32)
+
+    @property
+    def centre(self) -> Floats:
+        """The usual embedding, about which cosine similarities are taken."""
+        return np.asarray(self[~self.taught].embeddings.mean(0))

@@ -92,6 +92,14 @@ def _split(x: Tensor, sizes: Any = None, axis: int = 0, num_outputs: int = 0) ->
     return tuple(x.split(sizes, axis) if sizes else x.chunk(num_outputs, axis))
 
 
+def _top_k(x: Tensor, k: list[int], **_: Any) -> tuple[Tensor]:
+    """The values, along the last axis. By ranks, as LiteRT cannot run the sort of `topk`."""
+    own, rivals, places = x[..., :, None], x[..., None, :], torch.arange(x.shape[-1])
+    ahead = (rivals > own) | ((rivals == own) & (places < places[:, None]))
+    ranks = ahead.float().sum(-1, keepdim=True)
+    return ((own * (ranks == torch.arange(k[0]).float())).sum(-2),)
+
+
 def _reduction(reduce: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return lambda x, axes, keepdims=1, **_: reduce(x, axes, bool(keepdims))
 
@@ -146,7 +154,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Split": _split,
     "Squeeze": lambda x, axes: x.squeeze(axes),
     "Sub": lambda a, b: a - b,
-    "TopK": lambda x, k, axis=-1, **_: tuple(x.topk(k[0], axis)),
+    "TopK": _top_k,
     "Transpose": lambda x, perm: x.permute(perm),
     "Unsqueeze": _unsqueeze,
     "Where": torch.where,

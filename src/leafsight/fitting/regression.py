@@ -12,7 +12,7 @@ from leafsight.fitting.lbfgs import minimise
 
 _LEAST_EIGENVALUE = 1e-2
 _MOST_CANDIDATES = 2000
-_LABEL_NOISE = 0.1  # A label's variance, where that of a photo that nothing resembles is 1.
+_LABEL_NOISE = 0.05  # A label's variance, where that of a photo that nothing resembles is 1.
 
 
 def as_points(embeddings: Floats, centre: Floats) -> Floats:
@@ -69,15 +69,19 @@ class KernelRegression:
         """Each in turn is the point whose label most lowers the weighted variance of the fit."""
         features, known = self._features, self._features[labelled]
         precision = np.eye(features.shape[1], dtype=np.float32) + known.T @ known / _LABEL_NOISE
+        solved = np.linalg.solve(precision, features.T).T
+        variances = np.einsum("ij,ij->i", solved, features) + _LABEL_NOISE
         rows = np.random.default_rng(0).permutation(np.flatnonzero(~labelled))[:_MOST_CANDIDATES]
-        covariance = np.linalg.solve(precision, features[rows].T).T @ features.T
+        covariance = solved[rows] @ features.T
         chosen: list[int] = []
         for _ in range(min(count, len(rows))):
-            variance = covariance[np.arange(len(rows)), rows] + _LABEL_NOISE
-            gains = np.einsum("ij,ij,j->i", covariance, covariance, weights) / variance
-            gains[chosen] = -1
+            # The least settled points count most, or a common kind would get every label.
+            urgency = weights * variances**3
+            gains = np.einsum("ij,ij,j->i", covariance, covariance, urgency) / variances[rows]
+            gains[chosen] = -np.inf
             chosen.append(best := int(gains.argmax()))
-            explained = covariance[best] / variance[best]
+            explained = covariance[best] / variances[rows[best]]
+            variances -= explained * covariance[best]
             for own, shared in zip(covariance, covariance[best, rows], strict=True):
                 own -= shared * explained  # By rows, as a second matrix would double the memory.
         return [int(rows[place]) for place in chosen]

@@ -54,7 +54,7 @@ class TeachingSet:
     @classmethod
     def of(cls, memory: Memory, untaught_labels: Sequence[str]) -> "TeachingSet":
         new = sorted(set(memory.labels.tolist()) - set(untaught_labels))
-        centre = memory[~memory.taught].embeddings.mean(0)
+        centre = memory.centre
         return cls(memory, [*untaught_labels, *new], centre, as_points(memory.embeddings, centre))
 
     @cached_property

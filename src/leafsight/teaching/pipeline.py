@@ -162,7 +162,7 @@ def _merging(every: list[str], labels: list[str]) -> Floats:
 
 def _superseded(remembered: Memory, own: Memory) -> NDArray[np.bool_]:
     """Photos that the user labels anew, and those that taught it to abstain on the user's crop."""
-    centre = remembered[~remembered.taught].embeddings.mean(0)
+    centre = remembered.centre
     earlier, again = as_points(remembered.embeddings, centre), np.zeros(len(remembered), bool)
     for rows in chunks(range(len(own)), 1000):
         again |= (earlier @ as_points(own[np.array(rows)].embeddings, centre).T).max(1) > SAME

@@ -47,15 +47,16 @@ def suggest(
         return []
     kept, embeddings, doubts = zip(*usable, strict=True)
     memory = Memory.unpack(loaded.info.memory) if loaded.info.memory else None
-    taught = memory[memory.taught].embeddings if memory else np.stack(embeddings)[:0]
-    return [kept[row] for row in most_useful(np.stack(embeddings), np.array(doubts), taught, count)]
+    return [kept[row] for row in most_useful(np.stack(embeddings), np.array(doubts), memory, count)]
 
 
 def most_useful(
-    embeddings: Floats, doubts: NDArray[np.float64], taught: Floats, count: int
+    embeddings: Floats, doubts: NDArray[np.float64], memory: Memory | None, count: int
 ) -> list[int]:
-    """The rows whose labels would most settle the doubtful photos, beyond those `taught`."""
-    points = as_points(np.concatenate((embeddings, taught)), embeddings.mean(0))
+    """The rows whose labels would most settle the doubtful photos, beyond those already taught."""
+    taught = memory[memory.taught].embeddings if memory else embeddings[:0]
+    centre = memory.centre if memory else embeddings.mean(0)
+    points = as_points(np.concatenate((embeddings, taught)), centre)
     labelled = np.arange(len(points)) >= len(embeddings)
     weights = np.zeros(len(points), np.float32)
     weights[~labelled] = doubts + _LEAST_DOUBT
