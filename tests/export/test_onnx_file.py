@@ -32,5 +32,7 @@ def test_other_networks_export_with_grad_cam_where_it_is_possible(model, name, h
 
 
 def test_disagreement_fails_the_export(model):
+    with torch.no_grad():
+        outputs = untrained_graph(build_network("model-lite", 3)).outputs(torch.tensor(PIXELS))
     with pytest.raises(TrainingError, match="disagree"):
-        check_agreement(untrained_graph(build_network("model-lite", 3)), model, PIXELS)
+        check_agreement(outputs, model, PIXELS)
