@@ -135,20 +135,6 @@ _TURNS = (*_FLIPS, (quarter_turn, 0.5))
 AUGMENTATIONS = {
     "none": Augmentation(),
     "light": Augmentation((*_TURNS, (colour_jitter, 0.6), (sharpness, 0.4)), shortest_crop=0.8),
-    "outdoors": Augmentation(
-        (
-            *_TURNS,
-            (colour_jitter, 0.5),
-            (daylight, 0.5),
-            (low_resolution, 0.1),
-            (sharpness, 0.5),
-            (sensor_noise, 0.25),
-            (jpeg, 0.25),
-        ),
-        shortest_crop=0.75,
-        shortest_crop_of={"plantdoc": 0.45},
-        outdoors=0.6,
-    ),
     "field": Augmentation(
         (
             *_TURNS,
@@ -164,14 +150,29 @@ AUGMENTATIONS = {
         outdoors=0.5,
         zoom_out=0.15,
     ),
+    "model-lite-paper": Augmentation(
+        (*_FLIPS, (rotation, 0.3), (affine, 0.3), (colour_jitter, 0.5), (rain, 0.1), (fog, 0.1))
+    ),
+    "resnet-paper": Augmentation(((rotation, 0.5), (colour_jitter, 0.5), (gaussian_blur, 0.3))),
+    # No recipe has these two, but stopped runs of format 3 name them.
+    "outdoors": Augmentation(
+        (
+            *_TURNS,
+            (colour_jitter, 0.5),
+            (daylight, 0.5),
+            (low_resolution, 0.1),
+            (sharpness, 0.5),
+            (sensor_noise, 0.25),
+            (jpeg, 0.25),
+        ),
+        shortest_crop=0.75,
+        shortest_crop_of={"plantdoc": 0.45},
+        outdoors=0.6,
+    ),
     "outdoors-mild": Augmentation(
         (*_TURNS, (daylight, 0.3), (sharpness, 0.3), (sensor_noise, 0.1), (jpeg, 0.1)),
         shortest_crop=0.9,
         shortest_crop_of={"plantdoc": 0.55},
         outdoors=0.4,
     ),
-    "model-lite-paper": Augmentation(
-        (*_FLIPS, (rotation, 0.3), (affine, 0.3), (colour_jitter, 0.5), (rain, 0.1), (fog, 0.1))
-    ),
-    "resnet-paper": Augmentation(((rotation, 0.5), (colour_jitter, 0.5), (gaussian_blur, 0.3))),
 }
