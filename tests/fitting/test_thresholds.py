@@ -104,3 +104,11 @@ def test_a_disease_with_one_source_needs_more_evidence():
     train = [(HEALTHY, "a"), (RUST, "a"), (RUST, "b"), (SCAB, "b"), ("other___weeds", "c")]
     labels = Labels.learned_from(Example(Path(), label, source=s) for label, s in train)
     assert labels.single_source == [SCAB]
+
+
+def test_among_many_sources_one_unknown_crop_may_pass_for_a_known_one():
+    good = [(50, f"site {number}", RUST, 0.9) for number in range(8)]
+    pear, quince = ((100, crop, f"{crop}___rust", 0.945) for crop in ("pear", "quince"))
+    assert in_new_places(*good, pear)[0].confidence == 0.6
+    assert in_new_places(*good[:3], pear)[0].confidence == 0.95
+    assert in_new_places(*good, pear, quince)[0].confidence == 0.95

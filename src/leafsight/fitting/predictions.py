@@ -42,8 +42,8 @@ class Labels:
         return "known" if label in self.names else "unknown disease"
 
     def stricter(self, thresholds: Thresholds) -> Thresholds:
-        """With half as much doubt allowed for the diseases that have one source."""
-        needed = round((1 + thresholds.confidence) / 2, 4)
+        """With a quarter of the doubt allowed for the diseases that have one source."""
+        needed = round(1 - (1 - thresholds.confidence) / 4, 4)
         return replace(thresholds, label_confidence=dict.fromkeys(self.single_source, needed))
 
 

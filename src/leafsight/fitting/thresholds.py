@@ -31,12 +31,18 @@ class Goal:
     crop_given: bool = False
     # Also in each large source, as easy lab photos would hide mistakes outdoors.
     in_each_source: bool = False
+    # Among many sources, one may miss it: a crop that looks just like a known one would otherwise
+    # leave no answers at all.
+    but_for_one_source: bool = False
 
     def overshoot(self, results: Sequence[Judged]) -> float:
         """The error as a multiple of what is allowed."""
         worst = self._overshoot(score_verdicts(results), self.at_least)
-        sources = grouped(results, lambda one: one.example.source) if self.in_each_source else {}
-        for scores in map(score_verdicts, sources.values()):
+        sources = grouped(results, lambda one: one.example.source)
+        if worst > 1 and self.but_for_one_source and len(sources) >= _SOURCES_FOR_AN_EXCEPTION:
+            rests = ([one for one in results if one.example.source != name] for name in sources)
+            worst = min(self._overshoot(score_verdicts(rest), self.at_least) for rest in rests)
+        for scores in map(score_verdicts, sources.values() if self.in_each_source else ()):
             if scores.known_photos >= _PHOTOS_TO_JUDGE_A_SOURCE:
                 error = 1 - (scores.top_1 or 0)
                 needed = 1 - _ERROR_LEFT * error if error > _HARD_SOURCE_ERROR else self.at_least
@@ -71,9 +77,9 @@ IN_NEW_PLACES = Goals(
         "healthy_confidence": [Goal("sick_called_healthy", at_most=0.009)],
         "confidence": [
             Goal("right_among_answered", at_least=0.92, crop_given=True),
-            Goal("sure_and_wrong", at_most=0.03),
+            Goal("sure_and_wrong", at_most=0.03, but_for_one_source=True),
             Goal("unknown_disease_named", at_most=0.08),
-            Goal("unknown_crop_named", at_most=0.04),
+            Goal("unknown_crop_named", at_most=0.04, but_for_one_source=True),
         ],
         "sick_confidence": [
             Goal("health_right", at_least=0.97),
@@ -81,7 +87,7 @@ IN_NEW_PLACES = Goals(
         ],
         "crop_confidence": [
             Goal("crop_right", at_least=0.95),
-            Goal("unknown_crop_taken_for_known", at_most=0.04),
+            Goal("unknown_crop_taken_for_known", at_most=0.04, but_for_one_source=True),
         ],
         "shortlist": [Goal("shortlist_holds", at_least=0.925)],
     },
@@ -89,12 +95,13 @@ IN_NEW_PLACES = Goals(
     least_confidence=0.6,
     # A user who names the crop is seldom wrong, and in a new place the model often is. But a leaf
     # that fits other crops as well often has a disease that the model does not know.
-    fixed={"named_crop_odds": 25.0, "other_crops_weight": 0.3},
+    fixed={"named_crop_odds": 25.0, "other_crops_weight": 0.15},
 )
 
 _CONFIDENCES = [*(percent / 100 for percent in range(50, 100)), 0.993, 0.995, 0.997, 0.999]
 _SHORTLIST_FLOORS = [0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01]
 _PHOTOS_TO_JUDGE_A_SOURCE = 100
+_SOURCES_FOR_AN_EXCEPTION = 8
 # On a hard source, the usual goal would leave almost no answers. There it is enough that abstaining
 # cuts the error rate to this share of what it was.
 _HARD_SOURCE_ERROR, _ERROR_LEFT = 0.25, 0.4
