@@ -10,9 +10,10 @@ from leafsight.fitting.regression import softmax
 from leafsight.fitting.thresholds import (
     AT_HOME,
     IN_NEW_PLACES,
-    at_temperature,
+    fit_healthy_offset,
     fit_temperature,
     fit_thresholds,
+    recalibrated,
 )
 
 HEALTHY, RUST, SCAB = (f"apple___{name}" for name in ("healthy", "rust", "scab"))
@@ -35,8 +36,19 @@ def test_the_temperature_undoes_overconfidence():
 
 def test_a_few_right_answers_do_not_teach_certainty():
     predictions = of_logits(30 * np.eye(3), range(3))
-    cooled = at_temperature(predictions, fit_temperature(predictions))
+    cooled = recalibrated(predictions, fit_temperature(predictions))
     assert max(prediction.reading.probabilities.max() for prediction in cooled) < 0.9
+
+
+def test_the_offset_undoes_a_bias_against_healthy():
+    rng, labels = np.random.default_rng(0), Labels([HEALTHY, RUST, SCAB])
+    logits = 2 * rng.normal(size=(4000, 3))
+    targets = (logits + rng.gumbel(size=logits.shape)).argmax(1)
+    predictions = [
+        Prediction(Example(Path(), labels.names[target]), Reading(row, 1.0, 0.5, 0.5), labels)
+        for row, target in zip(softmax(logits - [1.5, 0, 0]), targets, strict=True)
+    ]
+    assert fit_healthy_offset(predictions) == pytest.approx(1.5, abs=0.15)
 
 
 def at_home(*groups):

@@ -14,7 +14,7 @@ from leafsight.evaluation.scores import Outcome
 from leafsight.export.graph import ModelGraph, heat_for
 from leafsight.export.novelty import Guard, Novelty, novelty_sample
 from leafsight.fitting.predictions import Labels, Prediction
-from leafsight.fitting.thresholds import AT_HOME, at_temperature, fit_temperature, fit_thresholds
+from leafsight.fitting.thresholds import AT_HOME, fit_temperature, fit_thresholds, recalibrated
 from leafsight.networks.network import Network
 from leafsight.photos.decoding import Pixels
 
@@ -69,7 +69,7 @@ def calibrate(
     own_labels = Labels(labels)
     predictions = [Prediction(*pair, own_labels) for pair in zip(val, read(val), strict=True)]
     graph.temperature = fit_temperature(predictions)
-    predictions = at_temperature(predictions, graph.temperature)
+    predictions = recalibrated(predictions, graph.temperature)
     thresholds = fit_thresholds(predictions, AT_HOME)
     graph.guard, graph.novelty_limit = guard, thresholds.novelty
     readings: dict[Split, list[Reading]] = {

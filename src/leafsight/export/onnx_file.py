@@ -17,6 +17,7 @@ from leafsight.datasets.examples import Example
 from leafsight.diagnosis.memory import Memory
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.model_file import ModelInfo, file_bytes
+from leafsight.diagnosis.results import Floats
 from leafsight.errors import TrainingError
 from leafsight.export.calibration import Batches
 from leafsight.export.graph import ModelGraph
@@ -41,14 +42,16 @@ def model_file_bytes(graph: ModelGraph, info: ModelInfo, photos: Pixels) -> byte
     return content
 
 
-def with_temperature(content: bytes, temperature: float, info: ModelInfo) -> bytes:
-    """For a file that was exported before its temperature was known."""
+def with_calibration(content: bytes, temperature: float, offsets: Floats, info: ModelInfo) -> bytes:
+    """For a file that was exported before its temperature and its labels' offsets were known."""
     model = onnx.load_from_string(content)
     graph = model.graph
     place = next(i for i, node in enumerate(graph.node) if "probabilities" in node.output)
     logits, graph.node[place].input[0] = graph.node[place].input[0], "calibrated"
-    graph.initializer.append(numpy_helper.from_array(np.array(temperature, "f4"), "temperature"))
-    graph.node.insert(place, helper.make_node("Div", [logits, "temperature"], ["calibrated"]))
+    for name, value in (("temperature", temperature), ("offsets", offsets)):
+        graph.initializer.append(numpy_helper.from_array(np.array(value, np.float32), name))
+    graph.node.insert(place, helper.make_node("Add", ["cooled", "offsets"], ["calibrated"]))
+    graph.node.insert(place, helper.make_node("Div", [logits, "temperature"], ["cooled"]))
     return file_bytes(model, info)
 
 

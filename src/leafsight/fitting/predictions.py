@@ -10,7 +10,7 @@ import numpy as np
 
 from leafsight.datasets.examples import Example
 from leafsight.diagnosis.model_file import Thresholds
-from leafsight.diagnosis.results import Diagnosis, Reading
+from leafsight.diagnosis.results import Diagnosis, Floats, Reading
 from leafsight.diagnosis.verdicts import Judge
 from leafsight.support.iteration import grouped
 from leafsight.taxonomy.labels import crop_of, crops_in, is_healthy, is_other
@@ -31,6 +31,11 @@ class Labels:
         diseases = (label for label in by_label if not (is_healthy(label) or is_other(label)))
         single = (x for x in diseases if len({example.source for example in by_label[x]}) == 1)
         return cls(sorted(by_label), sorted(single))
+
+    @cached_property
+    def healthy(self) -> Floats:
+        """1 for each healthy label, else 0."""
+        return np.array([is_healthy(x) and not is_other(x) for x in self.names], np.float32)
 
     @cached_property
     def _crops(self) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from leafsight.diagnosis.model_file import Thresholds
+from leafsight.diagnosis.results import Floats
 from leafsight.fitting.predictions import (
     Judged,
     Prediction,
@@ -19,6 +20,7 @@ from leafsight.fitting.predictions import (
 )
 from leafsight.fitting.regression import softmax
 from leafsight.support.iteration import grouped
+from leafsight.taxonomy.labels import is_healthy
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,9 @@ _SOURCES_FOR_AN_EXCEPTION = 8
 _HARD_SOURCE_ERROR, _ERROR_LEFT = 0.25, 0.4
 _WIDEST_NOVELTY = 2.0
 _DARKEST_ALLOWED = 0.25
-_LEAST_PROBABILITY = 1e-37
+_LEAST_PROBABILITY, _LEAST_SIDE = 1e-37, 1e-6
+# Sources whose "healthy" leaves are blemished ask for more, which would hide a mild disease.
+_LARGEST_OFFSET = 2.0
 
 
 def fit_temperature(predictions: Sequence[Prediction]) -> float:
@@ -125,10 +129,31 @@ def fit_temperature(predictions: Sequence[Prediction]) -> float:
     return float(temperatures[losses.argmin()])
 
 
-def at_temperature(predictions: Sequence[Prediction], temperature: float) -> list[Prediction]:
+def fit_healthy_offset(predictions: Sequence[Prediction]) -> float:
+    """What to add to the logits of healthy labels. In a new place, healthy leaves look less so."""
+    known = [prediction for prediction in predictions if prediction.kind == "known"]
+    weights = np.array(source_weights(prediction.example for prediction in known))
+    truths = np.array([is_healthy(prediction.example.label) for prediction in known])
+    if truths.all() or not truths.any():
+        return 0.0
+    given = np.array([p.reading.probabilities @ p.labels.healthy for p in known], float)
+    given = given.clip(_LEAST_SIDE, 1 - _LEAST_SIDE)
+    offsets = np.linspace(-_LARGEST_OFFSET, _LARGEST_OFFSET, 41)
+    logits = np.log(given / (1 - given)) + offsets[:, None]
+    losses = (np.logaddexp(0, logits) - truths * logits) @ weights + offsets**2 / len(known)
+    return round(float(offsets[losses.argmin()]), 2)
+
+
+def recalibrated(
+    predictions: Sequence[Prediction], temperature: float, healthy_offset: float = 0.0
+) -> list[Prediction]:
+    def probabilities(prediction: Prediction) -> Floats:
+        return softmax(
+            _logits(prediction) / temperature + healthy_offset * prediction.labels.healthy
+        )
+
     return [
-        replace(p, reading=replace(p.reading, probabilities=softmax(_logits(p) / temperature)))
-        for p in predictions
+        replace(p, reading=replace(p.reading, probabilities=probabilities(p))) for p in predictions
     ]
 
 
@@ -191,5 +216,5 @@ def _novelty_allowed(known: Sequence[Prediction], unfamiliar: float) -> float:
     return float(usual) * min(1 + 40 / count, _WIDEST_NOVELTY)
 
 
-def _logits(prediction: Prediction) -> Any:
+def _logits(prediction: Prediction) -> Floats:
     return np.log(np.maximum(prediction.reading.probabilities, _LEAST_PROBABILITY))

@@ -21,7 +21,7 @@ from leafsight.errors import DataError, UsageError
 from leafsight.evaluation.scores import Outcome, brief, score
 from leafsight.export.calibration import uncalibrated_graph
 from leafsight.export.int8 import with_int8_products
-from leafsight.export.onnx_file import model_file_bytes, with_memory, with_temperature
+from leafsight.export.onnx_file import model_file_bytes, with_calibration, with_memory
 from leafsight.fitting.predictions import (
     Labels,
     Prediction,
@@ -31,9 +31,10 @@ from leafsight.fitting.predictions import (
 )
 from leafsight.fitting.thresholds import (
     IN_NEW_PLACES,
-    at_temperature,
+    fit_healthy_offset,
     fit_temperature,
     fit_thresholds,
+    recalibrated,
 )
 from leafsight.networks.published.lite_inference import inference_form
 from leafsight.support.files import check_writable, is_occupied, write_atomically
@@ -66,6 +67,7 @@ class Results:
     by_source: dict[str, dict[str, VerdictScores]]
     thresholds: Thresholds
     temperature: float
+    healthy_offset: float
 
 
 class Holdout:
@@ -111,9 +113,10 @@ class Holdout:
         predictions = [p for name in self.folds for p in self.predictions(models[name])]
         say("Fitting the thresholds.")
         temperature = fit_temperature(predictions)
-        predictions = at_temperature(predictions, temperature)
+        offset = fit_healthy_offset(recalibrated(predictions, temperature))
+        predictions = recalibrated(predictions, temperature, offset)
         thresholds = fit_thresholds(predictions, IN_NEW_PLACES)
-        results = _results(predictions, thresholds, temperature)
+        results = _results(predictions, thresholds, temperature, offset)
         for name in self.folds:
             write_atomically(self._out / f"{name}.onnx", self._calibrated(models[name], results))
         model = Model(self._calibrated(models[FINAL], results))
@@ -189,9 +192,10 @@ class Holdout:
 
     def _calibrated(self, model: Model, results: Results) -> bytes:
         corpus = self._corpus_of(model.name)
-        thresholds = Labels.learned_from(corpus.part("train")).stricter(results.thresholds)
-        info = replace(model.info, thresholds=thresholds)
-        content = with_temperature(model.content, results.temperature, info)
+        labels = Labels.learned_from(corpus.part("train"))
+        info = replace(model.info, thresholds=labels.stricter(results.thresholds))
+        offsets = results.healthy_offset * labels.healthy
+        content = with_calibration(model.content, results.temperature, offsets, info)
         return with_memory(content, corpus.part("val"), corpus.batches, info)
 
     def _home_scores(self, model: Model) -> dict[str, Score]:
@@ -294,7 +298,9 @@ def _folds(corpus: Corpus, asked: Sequence[Collection[str]], seen: set[str]) -> 
     return folds
 
 
-def _results(predictions: list[Prediction], thresholds: Thresholds, temperature: float) -> Results:
+def _results(
+    predictions: list[Prediction], thresholds: Thresholds, temperature: float, offset: float
+) -> Results:
     modes = {mode: judged(predictions, thresholds, given) for mode, given in _MODES.items()}
     parts = {m: grouped(results, lambda one: one.example.source) for m, results in modes.items()}
     return Results(
@@ -302,6 +308,7 @@ def _results(predictions: list[Prediction], thresholds: Thresholds, temperature:
         {m: {name: score_verdicts(parts[m][name]) for name in sorted(parts[m])} for m in modes},
         thresholds,
         temperature,
+        offset,
     )
 
 
