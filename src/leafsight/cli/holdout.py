@@ -32,6 +32,11 @@ from leafsight.support.progress import say
 @options.freeze
 @options.size
 @options.unknown
+@click.option(
+    "--closer-look/--no-closer-look",
+    default=True,
+    help="Whether the model looks twice at large photos that leave doubt.",
+)
 @options.device
 @options.cache
 def holdout(
@@ -40,6 +45,7 @@ def holdout(
     folds: Sequence[str],
     only: str | None,
     unknown: Path | None,
+    closer_look: bool,
     device: str | None,
     cache: Path | None,
     **choices: Any,
@@ -54,5 +60,5 @@ def holdout(
     if only:
         work.uncalibrated(only)
         return
-    print(results_text(work.finish()))
+    print(results_text(work.finish(closer_look)))
     say(f"Wrote model.onnx, scores.json and predictions.csv in {out}.")

@@ -4,8 +4,9 @@ Averaged over a whole photo, one sick leaf among healthy ones counts for little,
 leaf on a large background.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,29 @@ ZOOM = 2
 MOST_WINDOWS = 3  # After the first, only while the answer is still "healthy".
 # A photo with fewer pixels along a side, as a multiple of the network's, has nothing more to show.
 LEAST_DETAIL = 1.4
+
+Window: TypeAlias = tuple[int, int]
+WindowReader: TypeAlias = Callable[[Window, int], Reading]  # Also takes the heat map's side.
+
+
+def judge_photo(
+    reading: Reading, judge: Judge, read_window: WindowReader | None
+) -> tuple[Diagnosis, Reading, Window | None]:
+    """The verdict, the reading behind it, and that reading's window if it is of a part."""
+    first = judge.verdict(reading)
+    if not (read_window and reading.heatmaps is not None and is_due(first, reading)):
+        return first, reading, None
+    # A part tells less of the crop than the whole does.
+    part_judge = judge.for_crop(first.crop) if first.crop else judge
+    for window in windows_for(first, reading, judge):
+        closer = read_window(window, reading.heatmaps.shape[1])
+        if decides(first, second := part_judge.verdict(closer)):
+            return second, closer, window
+        if objects(first, closer):
+            return not_surely_healthy(first), reading, None
+        if first.health != "healthy":
+            break
+    return first, reading, None
 
 
 def is_due(first: Diagnosis, reading: Reading) -> bool:

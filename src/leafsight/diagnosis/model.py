@@ -1,5 +1,6 @@
 """A loaded model: photos in, verdicts out."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -103,6 +104,13 @@ class Model:
         batches = self._session.run(self._outputs, {"pixels": pixels[None]})
         return Reading(**{name: row for name, [row] in zip(self._outputs, batches, strict=True)})
 
+    def window_reader(self, photo: Photo) -> closer_look.WindowReader | None:
+        """What reads the photo's parts, if it is large enough for a closer look."""
+        if not self.info.thresholds.closer_look or min(photo.image.size) < self._side:
+            return None
+        detail = functools.cache(lambda: photo.square(closer_look.ZOOM * self.info.framing.stretch))
+        return lambda window, cells: self.read(closer_look.cut_out(detail(), window, cells))
+
     def _judge(self, crop: str | None, heat: bool) -> Judge:
         if heat and not self.has_heatmaps:
             raise UsageError(
@@ -132,30 +140,10 @@ class Model:
         self, photo: Photo, pixels: Pixels, judge: Judge
     ) -> tuple[Diagnosis, Floats | None]:
         """With its heat map."""
-        reading, corner = self.read(pixels), None
-        verdict = judge.verdict(reading)
-        detailed = self.info.thresholds.closer_look and min(photo.image.size) >= self._side
-        if detailed and reading.heatmaps is not None and closer_look.is_due(verdict, reading):
-            detail = photo.square(closer_look.ZOOM * self.info.framing.stretch)
-            verdict, reading, corner = self._look_closer(verdict, reading, detail, judge)
+        verdict, reading, corner = closer_look.judge_photo(
+            self.read(pixels), judge, self.window_reader(photo)
+        )
         if reading.heatmaps is None or verdict.doubt == "no_leaf":
             return verdict, None
         grid = scaled_heat(reading.heatmaps[self.info.labels.index(str(verdict.label))])
         return verdict, grid if corner is None else closer_look.on_whole_photo(grid, corner)
-
-    def _look_closer(
-        self, first: Diagnosis, reading: Reading, detail: Pixels, judge: Judge
-    ) -> tuple[Diagnosis, Reading, tuple[int, int] | None]:
-        """The verdict, the reading behind it, and that reading's window."""
-        assert reading.heatmaps is not None
-        # A part tells less of the crop than the whole does.
-        part_judge = self._judge(first.crop, heat=False) if first.crop else judge
-        for window in closer_look.windows_for(first, reading, judge):
-            closer = self.read(closer_look.cut_out(detail, window, reading.heatmaps.shape[1]))
-            if closer_look.decides(first, second := part_judge.verdict(closer)):
-                return second, closer, window
-            if closer_look.objects(first, closer):
-                return closer_look.not_surely_healthy(first), reading, None
-            if first.health != "healthy":
-                break
-        return first, reading, None

@@ -44,6 +44,9 @@ class Judge:
         self._with_healthy = set(self._crops[self.healthy].tolist())
         self._without_healthy = crops_without_healthy(labels)
 
+    def for_crop(self, crop: str) -> "Judge":
+        return self if crop == self._crop else Judge(self._labels, self._thresholds, crop)
+
     def verdict(self, reading: Reading) -> Diagnosis:
         believed = probabilities = reading.probabilities.astype(float)
         if self._crop:

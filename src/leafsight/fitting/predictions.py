@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from leafsight.datasets.examples import Example
+from leafsight.diagnosis.closer_look import WindowReader, judge_photo
 from leafsight.diagnosis.model_file import Thresholds
 from leafsight.diagnosis.results import Diagnosis, Floats, Reading
 from leafsight.diagnosis.verdicts import Judge
@@ -57,6 +58,7 @@ class Prediction:
     example: Example
     reading: Reading
     labels: Labels
+    read_window: WindowReader | None = None  # Of a photo that can get a closer look.
 
     @cached_property
     def kind(self) -> Kind:
@@ -108,7 +110,7 @@ def judged(
         labels, crop = prediction.labels, crop_of(prediction.example.label) if crop_given else None
         if (labels, crop) not in judges:
             judges[labels, crop] = Judge(labels.names, labels.stricter(thresholds), crop)
-        verdict = judges[labels, crop].verdict(prediction.reading)
+        verdict, *_ = judge_photo(prediction.reading, judges[labels, crop], prediction.read_window)
         results.append(Judged(prediction.example, prediction.kind, verdict))
     return results
 

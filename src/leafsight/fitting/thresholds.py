@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from leafsight.diagnosis.model_file import Thresholds
-from leafsight.diagnosis.results import Floats
+from leafsight.diagnosis.results import Floats, Reading
 from leafsight.fitting.predictions import (
     Judged,
     Prediction,
@@ -122,7 +122,7 @@ def fit_temperature(predictions: Sequence[Prediction]) -> float:
     smoothing, temperatures = 1 / (len(known) + 2), np.geomspace(0.2, 20, 200)
     losses = np.zeros_like(temperatures)
     for prediction, weight in zip(known, weights, strict=True):
-        logits = _logits(prediction) / temperatures[:, None]
+        logits = _logits(prediction.reading) / temperatures[:, None]
         own = logits[:, prediction.labels.names.index(prediction.example.label)]
         total = np.log(np.exp(logits - logits.max(1, keepdims=True)).sum(1)) + logits.max(1)
         losses += weight * (total - (1 - smoothing) * own - smoothing * logits.mean(1))
@@ -147,14 +147,19 @@ def fit_healthy_offset(predictions: Sequence[Prediction]) -> float:
 def recalibrated(
     predictions: Sequence[Prediction], temperature: float, healthy_offset: float = 0.0
 ) -> list[Prediction]:
-    def probabilities(prediction: Prediction) -> Floats:
-        return softmax(
-            _logits(prediction) / temperature + healthy_offset * prediction.labels.healthy
+    def one(prediction: Prediction) -> Prediction:
+        offsets, read_window = healthy_offset * prediction.labels.healthy, prediction.read_window
+
+        def changed(reading: Reading) -> Reading:
+            return replace(reading, probabilities=softmax(_logits(reading) / temperature + offsets))
+
+        return replace(
+            prediction,
+            reading=changed(prediction.reading),
+            read_window=(lambda *where: changed(read_window(*where))) if read_window else None,
         )
 
-    return [
-        replace(p, reading=replace(p.reading, probabilities=probabilities(p))) for p in predictions
-    ]
+    return list(map(one, predictions))
 
 
 def fit_thresholds(predictions: Sequence[Prediction], goals: Goals) -> Thresholds:
@@ -216,5 +221,5 @@ def _novelty_allowed(known: Sequence[Prediction], unfamiliar: float) -> float:
     return float(usual) * min(1 + 40 / count, _WIDEST_NOVELTY)
 
 
-def _logits(prediction: Prediction) -> Floats:
-    return np.log(np.maximum(prediction.reading.probabilities, _LEAST_PROBABILITY))
+def _logits(reading: Reading) -> Floats:
+    return np.log(np.maximum(reading.probabilities, _LEAST_PROBABILITY))

@@ -1,11 +1,13 @@
 """Training without some sources in turn, and calibrating the model of all on those predictions."""
 
+import functools
 import itertools
 import json
 import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -14,6 +16,7 @@ from leafsight.datasets.examples import ORDER, Example
 from leafsight.datasets.lists import read_saved_list, write_csv_list
 from leafsight.datasets.seen import SeenPhotos
 from leafsight.datasets.sources import credits_for
+from leafsight.diagnosis.closer_look import Window
 from leafsight.diagnosis.model import Model
 from leafsight.diagnosis.model_file import Score, Thresholds, file_bytes
 from leafsight.diagnosis.results import Reading
@@ -107,26 +110,25 @@ class Holdout:
             write_atomically(file, self._exported(run))
         return Model(file.read_bytes(), name)
 
-    def finish(self) -> Results:
+    def finish(self, closer_look: bool = True) -> Results:
         """Writes model.onnx, scores.json and predictions.csv, and each fold's own model."""
         models = {name: self.uncalibrated(name) for name in (*self.folds, FINAL)}
-        predictions = [p for name in self.folds for p in self.predictions(models[name])]
+        looking = replace(_NO_DOUBTS, closer_look=closer_look)
+        folds = (_with_info(models[name], thresholds=looking) for name in self.folds)
+        predictions = [prediction for fold in folds for prediction in self.predictions(fold)]
         say("Fitting the thresholds.")
         temperature = fit_temperature(predictions)
         offset = fit_healthy_offset(recalibrated(predictions, temperature))
         predictions = recalibrated(predictions, temperature, offset)
-        thresholds = fit_thresholds(predictions, IN_NEW_PLACES)
+        thresholds = replace(fit_thresholds(predictions, IN_NEW_PLACES), closer_look=closer_look)
         results = _results(predictions, thresholds, temperature, offset)
         for name in self.folds:
             write_atomically(self._out / f"{name}.onnx", self._calibrated(models[name], results))
         model = Model(self._calibrated(models[FINAL], results))
         scores = {LEFT_OUT: _brief(results.overall["no crop given"])} | self._home_scores(model)
-        content = file_bytes(
-            onnx.load_from_string(model.content), replace(model.info, scores=scores)
-        )
         write_atomically(self._out / "scores.json", json.dumps(asdict(results), indent=2) + "\n")
         write_atomically(self._out / "predictions.csv", _predictions_csv(predictions, thresholds))
-        write_atomically(self._out / "model.onnx", content)
+        write_atomically(self._out / "model.onnx", _with_info(model, scores=scores).content)
         shutil.rmtree(self._out / ".decoded", ignore_errors=True)
         return results
 
@@ -139,9 +141,8 @@ class Holdout:
         roles = seen.splits_of(self.corpus.ids([example.path for example in examples]))
         examples = [e for e, role in zip(examples, roles, strict=True) if role == "test"]
         labels = Labels.learned_from(self._corpus_of(model.name).part("train"))
-        readings = map_in_order(lambda example: _read(model, example), examples)
-        tracked = track(readings, len(examples), f"Predicting {model.name}")
-        return [Prediction(*pair, labels) for pair in zip(examples, tracked, strict=True)]
+        predictions = map_in_order(lambda e: _prediction(model, e, labels), examples)
+        return list(track(predictions, len(examples), f"Predicting {model.name}"))
 
     def _write_lists(self) -> None:
         def essence(examples: list[Example]) -> list[tuple[str, str, str | None]]:
@@ -230,13 +231,29 @@ def _shown(name: str, scores: VerdictScores) -> str:
     return f"{round(value, 1):,}" if is_count else percent(value)
 
 
+def _with_info(model: Model, **changes: Any) -> Model:
+    graph = onnx.load_from_string(model.content)
+    return Model(file_bytes(graph, replace(model.info, **changes)), model.name)
+
+
 def _list_of(out: Path, name: str) -> Path:
     return out / f"{name}.csv"
 
 
-def _read(model: Model, example: Example) -> Reading:
-    reading = model.read(model.decode(example.path).framed(model.info.framing))
-    return replace(reading, heatmaps=None, embedding=None)
+def _prediction(model: Model, example: Example, labels: Labels) -> Prediction:
+    """Parts are read when a threshold asks for them, from the photo decoded anew."""
+
+    @functools.cache
+    def read_window(window: Window, cells: int) -> Reading:
+        reader = model.window_reader(model.decode(example.path))
+        assert reader
+        return replace(reader(window, cells), heatmaps=None, embedding=None)
+
+    photo = model.decode(example.path)
+    reading = replace(model.read(photo.framed(model.info.framing)), embedding=None)
+    if model.window_reader(photo):
+        return Prediction(example, reading, labels, read_window)
+    return Prediction(example, replace(reading, heatmaps=None), labels)
 
 
 def _check_sources(data: TrainingData, folds: Sequence[Collection[str]]) -> None:
