@@ -32,7 +32,7 @@ def test_a_closed_pipe_is_no_error_to_print(toy_data):
 
 def test_closed_streams_neither_fail_nor_mix():
     assert redirected(">&-").returncode == 0
-    assert json.loads(redirected("2>&-").stdout)["status"] == "unsure"
+    assert json.loads(redirected("2>&-").stdout)["label"] == "apple___rust"
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")

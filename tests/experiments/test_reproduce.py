@@ -73,6 +73,7 @@ def test_the_tables_cover_the_networks():
     in_tables = {network for table in TABLES.values() for network in table.rows}
     assert set(NAMES) - in_tables == {
         "model-lite-se-on-branch",
+        "dinov2-patches",
         "mobilenet-plain",
         "ca-mobilenet-fused",
     }

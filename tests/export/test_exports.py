@@ -94,7 +94,10 @@ def test_8_bit_products_survive_a_loud_channel_and_fit_in_16_bit_sums(seed):
     inputs, weights = rng.normal(size=(50, 64)), rng.normal(size=(64, 8))
     inputs[0, 7] = 100
     steps, shrink, scales = _smoothed_steps(weights, np.abs(inputs).max(0))
-    level = np.abs(inputs * shrink).max() / 127
-    product = (inputs * shrink / level).round() @ steps * level * scales
-    assert (product - inputs @ weights)[1:].std() < 0.06 * (inputs @ weights)[1:].std()
+
+    def error(x, w):
+        level = np.abs(x).max() / 127
+        return ((x / level).round() @ w * level - inputs @ weights)[1:].std()
+
+    assert error(inputs * shrink, steps * scales) < error(inputs, weights) / 3
     assert 255 * np.abs(steps.astype(int).reshape(32, 2, 8).sum(1)).max() < 2**15

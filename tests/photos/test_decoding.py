@@ -54,7 +54,8 @@ def test_every_format_gives_the_same_pixels(form, mode, options):
 
 
 def test_palette():
-    assert distance(encoded(scene().quantize(256))) < 4
+    indexed = scene().quantize(256)
+    assert distance(encoded(indexed), indexed.convert("RGB")) == 0
 
 
 def test_sixteen_bit_grey_is_scaled_not_clipped():

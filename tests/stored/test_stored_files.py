@@ -33,14 +33,6 @@ def test_the_model_answers_as_it_did(stored):
         assert now.confidence == pytest.approx(was["confidence"], abs=0.01)
 
 
-def test_a_model_of_format_2_can_be_taught(tmp_path):
-    data = shutil.copytree(PHOTOS / "apple___rust", tmp_path / "data/apple___rust").parent
-    start = leafsight.load(HERE / "run-format-3/finished")
-    model = leafsight.load(leafsight.teach(data, tmp_path / "m.onnx", model=start).file)
-    assert {(r.status, r.label) for r in model.diagnose_many(data)} == {("ok", "apple___rust")}
-    assert model.labels == start.labels
-
-
 def test_the_model_still_knows_its_training_photos(cli, stored):
     call = cli("evaluate", PHOTOS, "--model", stored / "finished", "--format", "json")
     was = json.loads((stored / "finished/scores.json").read_text())

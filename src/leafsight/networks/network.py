@@ -75,10 +75,14 @@ class Network(nn.Module):
     def head(self, features: Tensor) -> Tensor:
         return self.body.forward_head(features)
 
+    @property
+    def _prefix_tokens(self) -> int:
+        return getattr(self.body, "num_prefix_tokens", 0)
+
     def as_map(self, activations: Tensor) -> Tensor:
         """Any layer's output as (batch, channels, height, width). Transformers hold tokens."""
         if activations.ndim == 3:
-            patches = activations[:, getattr(self.body, "num_prefix_tokens", 0) :]
+            patches = activations[:, self._prefix_tokens :]
             side = math.isqrt(patches.shape[1])
             return patches[:, -side * side :].transpose(1, 2).unflatten(2, (side, side))
         if activations.ndim != 4:
@@ -92,7 +96,7 @@ class Network(nn.Module):
     def embedding(self, features: Tensor) -> Tensor:
         """The pooled features, then any class token. It has unit length."""
         parts = [self.pooled(features)]
-        if features.ndim == 3 and getattr(self.body, "num_prefix_tokens", 0):
+        if features.ndim == 3 and self._prefix_tokens:
             parts.append(features[:, 0])
         # Signed roots keep a few loud channels from drowning the rest.
         roots = [F.normalize(part / (part.abs() + 1e-6) ** 0.5, dim=1) for part in parts]
